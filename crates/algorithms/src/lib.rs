@@ -1,0 +1,1 @@
+//! Granum's sorts, reductions, scans, searches and random numbers.

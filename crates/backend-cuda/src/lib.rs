@@ -1,0 +1,1 @@
+//! Granum's CUDA backend.

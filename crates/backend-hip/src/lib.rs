@@ -1,0 +1,1 @@
+//! Granum's HIP backend.

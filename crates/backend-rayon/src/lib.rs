@@ -1,0 +1,1 @@
+//! Granum's CPU backend.

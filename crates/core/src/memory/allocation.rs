@@ -1,0 +1,181 @@
+//! A counted block of memory, and who is using it.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::{Error, Result};
+
+/// A backend's block of memory. Dropping it frees the block once pending work is done with it.
+///
+/// # Safety
+///
+/// The block stays valid at [`address`](Self::address) until it is dropped.
+pub unsafe trait Memory: Any + Send + Sync {
+    /// The address of its first byte: a host pointer with exposed provenance, or a device address.
+    fn address(&self) -> u64;
+
+    /// Where it lives, for messages: "host memory", "cuda:0".
+    fn place(&self) -> String;
+
+    /// Copies `bytes` bytes from `address` to the host, once the work that writes them is done.
+    ///
+    /// # Errors
+    ///
+    /// A fault in that work, or a driver failure.
+    ///
+    /// # Safety
+    ///
+    /// The source lies in this block, and `destination` is valid for `bytes` bytes of writes.
+    unsafe fn read(&self, address: u64, destination: *mut u8, bytes: usize) -> Result<()>;
+}
+
+/// How a launch, copy or host borrow uses memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    /// It only reads.
+    Read,
+    /// It writes, and may read.
+    Write,
+}
+
+/// The labelled memory that a view, and any graph that captured the view, keep alive.
+pub struct Allocation {
+    label: Box<str>,
+    /// Counts of the current holders, in the fields that `unit` and `conflicts` describe.
+    holders: AtomicU64,
+    memory: Box<dyn Memory>,
+}
+
+/// The borrow checker keeps views' uses apart from each other, but not from a graph's replay.
+#[derive(Clone, Copy)]
+enum Holder {
+    View,
+    Replay,
+}
+
+const VIEW_READERS: u64 = (1 << 24) - 1;
+const VIEW_WRITERS: u64 = ((1 << 24) - 1) << 24;
+const REPLAY_READERS: u64 = ((1 << 15) - 1) << 48;
+const REPLAY_WRITER: u64 = 1 << 63;
+
+impl Holder {
+    /// The field that counts such holders, and the fields that exclude them.
+    fn fields(self, access: Access) -> (u64, u64) {
+        match (self, access) {
+            (Self::View, Access::Read) => (VIEW_READERS, REPLAY_WRITER),
+            (Self::View, Access::Write) => (VIEW_WRITERS, REPLAY_READERS | REPLAY_WRITER),
+            (Self::Replay, Access::Read) => (REPLAY_READERS, VIEW_WRITERS | REPLAY_WRITER),
+            (Self::Replay, Access::Write) => (REPLAY_WRITER, u64::MAX),
+        }
+    }
+}
+
+impl Allocation {
+    /// Labels `memory`.
+    pub fn new(label: &str, memory: impl Memory) -> Arc<Self> {
+        Arc::new(Self { label: label.into(), holders: AtomicU64::new(0), memory: Box::new(memory) })
+    }
+
+    /// The label of the view that it was made for.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// The memory.
+    pub fn memory(&self) -> &dyn Memory {
+        &*self.memory
+    }
+
+    /// The memory, if it is of type `M`.
+    pub fn downcast<M: Memory>(&self) -> Option<&M> {
+        (&*self.memory as &dyn Any).downcast_ref()
+    }
+
+    /// Another counted reference.
+    pub fn share(&self) -> Arc<Self> {
+        // SAFETY: `new` is the only constructor, so `self` lives in an `Arc` that is alive.
+        unsafe {
+            Arc::increment_strong_count(self);
+            Arc::from_raw(self)
+        }
+    }
+
+    /// Keeps conflicting replays away while native code accesses the memory through a view.
+    /// Waits for one that another thread is running.
+    #[inline]
+    pub fn hold(&self, access: Access) -> Hold<'_> {
+        loop {
+            match self.try_hold(Holder::View, access) {
+                Some(hold) => return hold,
+                None => std::thread::yield_now(),
+            }
+        }
+    }
+
+    /// Takes the access that a graph's replay needs.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InUse`] if a host borrow, a launch or another replay conflicts with it.
+    pub fn hold_for_replay(&self, access: Access) -> Result<Hold<'_>> {
+        self.try_hold(Holder::Replay, access)
+            .ok_or_else(|| Error::InUse { label: self.label().into() })
+    }
+
+    #[inline]
+    fn try_hold(&self, holder: Holder, access: Access) -> Option<Hold<'_>> {
+        let (field, conflicts) = holder.fields(access);
+        let unit = field & field.wrapping_neg();
+        let enter = |holders: u64| {
+            (holders & conflicts == 0).then(|| {
+                assert!(holders & field != field, "too many leaked borrows of `{}`", self.label);
+                holders + unit
+            })
+        };
+        self.holders.fetch_update(Ordering::Acquire, Ordering::Relaxed, enter).ok()?;
+        Some(Hold { holders: &self.holders, unit })
+    }
+}
+
+impl fmt::Debug for Allocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} in {}", self.label, self.memory.place())
+    }
+}
+
+/// A current use of an [`Allocation`]. Leaking it only makes later replays fail.
+#[derive(Debug)]
+pub struct Hold<'a> {
+    holders: &'a AtomicU64,
+    unit: u64,
+}
+
+impl Drop for Hold<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.holders.fetch_sub(self.unit, Ordering::Release);
+    }
+}
+
+/// One end of a copy.
+#[derive(Clone, Copy, Debug)]
+pub struct Region<'a> {
+    /// The allocation that holds it; `None` for host memory borrowed from the caller.
+    pub allocation: Option<&'a Allocation>,
+    /// The address of its first byte.
+    pub address: u64,
+}
+
+impl Region<'_> {
+    /// The label of its allocation.
+    pub fn label(&self) -> &str {
+        self.allocation.map_or("borrowed slice", Allocation::label)
+    }
+
+    /// Whether its address is a host pointer.
+    pub fn is_host(&self) -> bool {
+        self.allocation.is_none_or(super::Host::owns)
+    }
+}

@@ -1,0 +1,19 @@
+//! Memory spaces, and the allocations behind views.
+
+mod allocation;
+mod host;
+
+pub use allocation::{Access, Allocation, Hold, Memory, Region};
+pub use host::Host;
+
+/// A kind of memory that views live in.
+///
+/// # Safety
+///
+/// [`HOST`](Self::HOST) may be true only if addresses in this space are host pointers.
+pub unsafe trait MemorySpace: Copy + Send + Sync + 'static {
+    /// Its name in messages.
+    const NAME: &'static str;
+    /// Whether native code can read and write it.
+    const HOST: bool;
+}

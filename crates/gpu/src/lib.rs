@@ -1,0 +1,3 @@
+//! What Granum's GPU backends share.
+
+pub mod driver;

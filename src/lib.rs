@@ -1,0 +1,1 @@
+//! Performance portability for Rust.
