@@ -1,1 +1,3 @@
 //! Granum's CUDA backend.
+
+pub mod dialect;

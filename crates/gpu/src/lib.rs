@@ -1,3 +1,5 @@
 //! What Granum's GPU backends share.
 
+pub mod cpp;
 pub mod driver;
+pub mod rtc;

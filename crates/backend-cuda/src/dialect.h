@@ -1,0 +1,49 @@
+// A pointer known to be global makes LDG and STG of what would be generic accesses.
+template <class T> DEVICE T* global(u64 address) { return (T*)__cvta_global_to_generic(address); }
+DEVICE u32 scratch_window(u32 offset) { return u32(__cvta_generic_to_shared(scratch_base)) + offset; }
+
+template <class T> DEVICE T load_read_only(u64 address) { return __ldg(global<T>(address)); }
+template <> __device__ inline u32x2 load_read_only<u32x2>(u64 address) {
+  const uint2 v = __ldg(global<uint2>(address));
+  return u32x2{v.x, v.y};
+}
+template <> __device__ inline u32x4 load_read_only<u32x4>(u64 address) {
+  const uint4 v = __ldg(global<uint4>(address));
+  return u32x4{v.x, v.y, v.z, v.w};
+}
+
+// The instruction saturates, whereas the optimiser may treat the intrinsics like C's casts. It
+// turns NaN into zero only from 32 bits to 32 bits.
+#define CONVERT(To, to, out, From, from, in) \
+  DEVICE void convert(To& y, From x) { asm("cvt.rzi." to "." from " %0, %1;" : "=" out(y) : in(x)); }
+#define CONVERT_FLOATS(To, to, out) \
+  CONVERT(To, to, out, f32, "f32", "f") CONVERT(To, to, out, f64, "f64", "d")
+CONVERT_FLOATS(i32, "s32", "r")
+CONVERT_FLOATS(u32, "u32", "r")
+CONVERT_FLOATS(i64, "s64", "l")
+CONVERT_FLOATS(u64, "u64", "l")
+template <class T, class F> DEVICE T truncate(F x) {
+  T y;
+  convert(y, x);
+  return (sizeof(T) == 4 && sizeof(F) == 4) || x == x ? y : T(0);
+}
+
+DEVICE f32 half_to_float(u16 x) { f32 y; asm("cvt.f32.f16 %0, %1;" : "=f"(y) : "h"(x)); return y; }
+DEVICE u16 float_to_half(f32 x) { u16 y; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y) : "f"(x)); return y; }
+
+// With a literal full mask the assembler needs no test of which lanes take part.
+template <u32 WIDTH> DEVICE u32 members() {
+  return WIDTH == 32 ? 0xffffffffu : (0xffffffffu >> (32 - WIDTH)) << first_lane<WIDTH>();
+}
+template <u32 WIDTH> DEVICE void lanes_barrier() { __syncwarp(members<WIDTH>()); }
+template <u32 WIDTH> DEVICE u32 ballot(bool vote) {
+  return (__ballot_sync(members<WIDTH>(), vote) & members<WIDTH>()) >> first_lane<WIDTH>();
+}
+#define SHUFFLE(name, intrinsic) \
+  template <u32 WIDTH> DEVICE u32 name(u32 value, u32 lane) { \
+    return intrinsic(members<WIDTH>(), value, lane, WIDTH); \
+  }
+SHUFFLE(shuffle_index, __shfl_sync)
+SHUFFLE(shuffle_xor, __shfl_xor_sync)
+SHUFFLE(shuffle_up, __shfl_up_sync)
+SHUFFLE(shuffle_down, __shfl_down_sync)

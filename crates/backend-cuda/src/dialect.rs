@@ -1,0 +1,160 @@
+//! CUDA C++, and NVRTC to compile it. Neither needs a driver or a GPU.
+
+use granum_core::ir::{AddressSpace, AtomicOp, Ordering, Program, Scalar};
+use granum_core::{Error, Result};
+use granum_gpu::cpp::{Access, Atomic, Dialect};
+use granum_gpu::rtc::{self, Compiled, Vendor};
+
+/// The most teams along a grid's x axis.
+pub const MAX_GRID_X: u32 = i32::MAX as u32;
+
+/// The oldest architecture with PTX's scoped atomics.
+const OLDEST_ARCHITECTURE: u32 = 70;
+/// The oldest architecture that NVRTC 13 compiles for.
+const OLDEST_IN_NVRTC_13: u32 = 75;
+
+static NVRTC: Vendor = Vendor {
+    backend: "cuda",
+    prefix: "nvrtc",
+    root_variables: &["CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDA_LIBRARY_PATH", "CONDA_PREFIX"],
+    default_root: "/usr/local/cuda",
+    companions: Some("libnvrtc-builtins.so."),
+    advice: "install NVRTC (it is in the CUDA toolkit, and in the PyPI package \
+             nvidia-cuda-nvrtc), and set CUDA_PATH or LD_LIBRARY_PATH",
+};
+
+/// NVRTC, set up for one architecture.
+#[derive(Debug)]
+pub struct Compiler {
+    nvrtc: rtc::Compiler,
+    architecture: u32,
+}
+
+impl Compiler {
+    /// Finds an NVRTC for `architecture` (90 for `sm_90`) whose output a driver can load that
+    /// supports CUDA `driver_major`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unavailable`] if there is none, or the GPU or the driver is too old.
+    pub fn find(architecture: u32, driver_major: u32) -> Result<Self> {
+        if architecture < OLDEST_ARCHITECTURE || driver_major < 12 {
+            let reason = format!(
+                "it needs sm_{OLDEST_ARCHITECTURE} and a driver for CUDA 12, or newer ones, but \
+                 found sm_{architecture} and CUDA {driver_major}"
+            );
+            return Err(Error::Unavailable { backend: NVRTC.backend, reason });
+        }
+        let names = ["libnvrtc.so.13", "libnvrtc.so.12"];
+        let only_12 = driver_major == 12 || architecture < OLDEST_IN_NVRTC_13;
+        let nvrtc = rtc::Compiler::find(&NVRTC, &names[usize::from(only_12)..])?;
+        Ok(Self { nvrtc, architecture })
+    }
+
+    /// Everything besides the source that the output depends on.
+    pub fn identity(&self) -> String {
+        format!("{} {}", self.nvrtc.identity(), options("sm", self.architecture).join(" "))
+    }
+
+    /// Compiles to a cubin or, if the GPU is newer than NVRTC, to PTX that the driver finishes.
+    ///
+    /// # Errors
+    ///
+    /// NVRTC cannot be loaded, or refuses the source.
+    pub fn compile(&self, label: &str, source: &[u8]) -> Result<Compiled> {
+        let compile = |kind, architecture, output| {
+            self.nvrtc.compile(label, source, &options(kind, architecture), output)
+        };
+        compile("sm", self.architecture, "CUBIN").or_else(|error| {
+            if error.to_string().contains("NVRTC_ERROR_INVALID_OPTION") {
+                compile("compute", self.architecture.min(OLDEST_IN_NVRTC_13), "PTX")
+            } else {
+                Err(error)
+            }
+        })
+    }
+}
+
+fn options(kind: &str, architecture: u32) -> Vec<String> {
+    let fixed = ["--std=c++17", "--fmad=false", "--disable-warnings"].map(String::from);
+    [format!("--gpu-architecture={kind}_{architecture}")].into_iter().chain(fixed).collect()
+}
+
+/// The C++ of NVIDIA GPUs.
+#[derive(Clone, Copy, Debug)]
+pub struct CudaDialect;
+
+impl Dialect for CudaDialect {
+    fn prelude(&self) -> &'static str {
+        include_str!("dialect.h")
+    }
+
+    fn occupancy_bound(&self, program: &Program) -> u32 {
+        program.teams_per_unit
+    }
+
+    /// The intrinsics have no orderings, so this is inline PTX.
+    fn atomic(&self, atomic: &Atomic) -> String {
+        let register = match atomic.ty {
+            Scalar::F32 => 'f',
+            Scalar::F64 => 'd',
+            ty if ty.bytes() == 4 => 'r',
+            _ => 'l',
+        };
+        let (opcode, instruction) = instruction(atomic);
+        let mut inputs = vec![match atomic.space {
+            AddressSpace::Scratch => format!("\"r\"(scratch_window({}))", atomic.address),
+            _ => format!("\"l\"({})", atomic.address),
+        }];
+        inputs.extend(atomic.operands.iter().map(|operand| format!("\"{register}\"({operand})")));
+
+        let output = atomic.result.as_ref().map(|result| format!("\"={register}\"({result})"));
+        let address = usize::from(output.is_some());
+        let slot = |n| if n == address { format!("[%{n}]") } else { format!("%{n}") };
+        let mut slots: Vec<_> = (0..address + inputs.len()).map(slot).collect();
+        if opcode == "atom" && output.is_none() {
+            slots.insert(0, "_".into());
+        }
+        format!(
+            "asm volatile(\"{opcode}.{instruction} {};\" : {} : {} : \"memory\");",
+            slots.join(", "),
+            output.unwrap_or_default(),
+            inputs.join(", "),
+        )
+    }
+}
+
+/// The PTX opcode of an access, and its qualifiers.
+fn instruction(atomic: &Atomic) -> (&'static str, String) {
+    let relaxed = atomic.ordering == Ordering::Relaxed;
+    let (opcode, ordered, operation) = match atomic.access {
+        Access::Load => ("ld", "acquire", "b"),
+        Access::Store => ("st", "release", "b"),
+        Access::Modify(op) => {
+            let operation = match op {
+                AtomicOp::Add if atomic.ty.is_float() => "add.f",
+                AtomicOp::Add => "add.u",
+                AtomicOp::Min if atomic.ty.is_signed() => "min.s",
+                AtomicOp::Min => "min.u",
+                AtomicOp::Max if atomic.ty.is_signed() => "max.s",
+                AtomicOp::Max => "max.u",
+                AtomicOp::And => "and.b",
+                AtomicOp::Or => "or.b",
+                AtomicOp::Xor => "xor.b",
+                AtomicOp::Exchange => "exch.b",
+                AtomicOp::CompareExchange(_) => "cas.b",
+            };
+            // `red` does not wait for the old value, but can neither acquire nor exchange.
+            let exchanges = matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange(_));
+            let reduces = relaxed && !exchanges && atomic.result.is_none();
+            (if reduces { "red" } else { "atom" }, "acq_rel", operation)
+        }
+    };
+    let place = match (atomic.space, atomic.ordering) {
+        (AddressSpace::Scratch, _) => "cta.shared",
+        (_, Ordering::Host) => "sys.global",
+        _ => "gpu.global",
+    };
+    let order = if relaxed { "relaxed" } else { ordered };
+    (opcode, format!("{order}.{place}.{operation}{}", atomic.ty.bits()))
+}
