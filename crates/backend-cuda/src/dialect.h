@@ -1,6 +1,7 @@
+#define LAUNCH_BOUNDS __launch_bounds__
+
 // A pointer known to be global makes LDG and STG of what would be generic accesses.
 template <class T> DEVICE T* global(u64 address) { return (T*)__cvta_global_to_generic(address); }
-DEVICE u32 scratch_window(u32 offset) { return u32(__cvta_generic_to_shared(scratch_base)) + offset; }
 
 template <class T> DEVICE T load_read_only(u64 address) { return __ldg(global<T>(address)); }
 template <> __device__ inline u32x2 load_read_only<u32x2>(u64 address) {
@@ -47,3 +48,45 @@ SHUFFLE(shuffle_index, __shfl_sync)
 SHUFFLE(shuffle_xor, __shfl_xor_sync)
 SHUFFLE(shuffle_up, __shfl_up_sync)
 SHUFFLE(shuffle_down, __shfl_down_sync)
+
+// The atomic intrinsics have no orderings, so atomics are PTX, pasted together from these tables.
+#define TYPE_i32(column) column("r", "b32", "u32", "s32")
+#define TYPE_u32(column) column("r", "b32", "u32", "u32")
+#define TYPE_f32(column) column("f", "b32", "f32", "f32")
+#define TYPE_i64(column) column("l", "b64", "u64", "s64")
+#define TYPE_u64(column) column("l", "b64", "u64", "u64")
+#define TYPE_f64(column) column("d", "b64", "f64", "f64")
+#define REGISTER(constraint, bits, sum, number) constraint
+#define BITS(constraint, bits, sum, number) bits
+#define OP_ADD(constraint, bits, sum, number) "add." sum
+#define OP_MIN(constraint, bits, sum, number) "min." number
+#define OP_MAX(constraint, bits, sum, number) "max." number
+#define OP_AND(constraint, bits, sum, number) "and." bits
+#define OP_OR(constraint, bits, sum, number) "or." bits
+#define OP_XOR(constraint, bits, sum, number) "xor." bits
+#define OP_EXCHANGE(constraint, bits, sum, number) "exch." bits
+#define ORDER_relaxed_global(strong) "relaxed.gpu.global."
+#define ORDER_relaxed_scratch(strong) "relaxed.cta.shared."
+#define ORDER_ordered_global(strong) strong ".gpu.global."
+#define ORDER_ordered_scratch(strong) strong ".cta.shared."
+#define ORDER_host_global(strong) strong ".sys.global."
+#define ADDRESS_global(address) "l"(address)
+#define ADDRESS_scratch(offset) "r"(u32(__cvta_generic_to_shared(scratch_base)) + offset)
+#define IN(T, x) TYPE_##T(REGISTER)(x)
+#define OUT(T, x) "=" TYPE_##T(REGISTER)(x)
+
+#define ATOMIC_LOAD(old, T, order, space, address) \
+  asm volatile("ld." ORDER_##order##_##space("acquire") TYPE_##T(BITS) " %0, [%1];" \
+               : OUT(T, old) : ADDRESS_##space(address) : "memory")
+#define ATOMIC_STORE(T, order, space, address, x) \
+  asm volatile("st." ORDER_##order##_##space("release") TYPE_##T(BITS) " [%0], %1;" \
+               : : ADDRESS_##space(address), IN(T, x) : "memory")
+#define ATOMIC_MODIFY(old, op, T, order, space, address, x) \
+  asm volatile("atom." ORDER_##order##_##space("acq_rel") TYPE_##T(OP_##op) " %0, [%1], %2;" \
+               : OUT(T, old) : ADDRESS_##space(address), IN(T, x) : "memory")
+#define ATOMIC_CAS(old, T, order, space, address, expected, x) \
+  asm volatile("atom." ORDER_##order##_##space("acq_rel") "cas." TYPE_##T(BITS) " %0, [%1], %2, %3;" \
+               : OUT(T, old) : ADDRESS_##space(address), IN(T, expected), IN(T, x) : "memory")
+#define ATOMIC_REDUCE(op, T, order, space, address, x) \
+  asm volatile("red." ORDER_##order##_##space("release") TYPE_##T(OP_##op) " [%0], %1;" \
+               : : ADDRESS_##space(address), IN(T, x) : "memory")

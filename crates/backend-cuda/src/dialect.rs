@@ -1,8 +1,7 @@
 //! CUDA C++, and NVRTC to compile it. Neither needs a driver or a GPU.
 
-use granum_core::ir::{AddressSpace, AtomicOp, Ordering, Program, Scalar};
 use granum_core::{Error, Result};
-use granum_gpu::cpp::{Access, Atomic, Dialect};
+use granum_gpu::cpp::Dialect;
 use granum_gpu::rtc::{self, Compiled, Vendor};
 
 /// The most teams along a grid's x axis.
@@ -88,73 +87,4 @@ impl Dialect for CudaDialect {
     fn prelude(&self) -> &'static str {
         include_str!("dialect.h")
     }
-
-    fn occupancy_bound(&self, program: &Program) -> u32 {
-        program.teams_per_unit
-    }
-
-    /// The intrinsics have no orderings, so this is inline PTX.
-    fn atomic(&self, atomic: &Atomic) -> String {
-        let register = match atomic.ty {
-            Scalar::F32 => 'f',
-            Scalar::F64 => 'd',
-            ty if ty.bytes() == 4 => 'r',
-            _ => 'l',
-        };
-        let (opcode, instruction) = instruction(atomic);
-        let mut inputs = vec![match atomic.space {
-            AddressSpace::Scratch => format!("\"r\"(scratch_window({}))", atomic.address),
-            _ => format!("\"l\"({})", atomic.address),
-        }];
-        inputs.extend(atomic.operands.iter().map(|operand| format!("\"{register}\"({operand})")));
-
-        let output = atomic.result.as_ref().map(|result| format!("\"={register}\"({result})"));
-        let address = usize::from(output.is_some());
-        let slot = |n| if n == address { format!("[%{n}]") } else { format!("%{n}") };
-        let mut slots: Vec<_> = (0..address + inputs.len()).map(slot).collect();
-        if opcode == "atom" && output.is_none() {
-            slots.insert(0, "_".into());
-        }
-        format!(
-            "asm volatile(\"{opcode}.{instruction} {};\" : {} : {} : \"memory\");",
-            slots.join(", "),
-            output.unwrap_or_default(),
-            inputs.join(", "),
-        )
-    }
-}
-
-/// The PTX opcode of an access, and its qualifiers.
-fn instruction(atomic: &Atomic) -> (&'static str, String) {
-    let relaxed = atomic.ordering == Ordering::Relaxed;
-    let (opcode, ordered, operation) = match atomic.access {
-        Access::Load => ("ld", "acquire", "b"),
-        Access::Store => ("st", "release", "b"),
-        Access::Modify(op) => {
-            let operation = match op {
-                AtomicOp::Add if atomic.ty.is_float() => "add.f",
-                AtomicOp::Add => "add.u",
-                AtomicOp::Min if atomic.ty.is_signed() => "min.s",
-                AtomicOp::Min => "min.u",
-                AtomicOp::Max if atomic.ty.is_signed() => "max.s",
-                AtomicOp::Max => "max.u",
-                AtomicOp::And => "and.b",
-                AtomicOp::Or => "or.b",
-                AtomicOp::Xor => "xor.b",
-                AtomicOp::Exchange => "exch.b",
-                AtomicOp::CompareExchange(_) => "cas.b",
-            };
-            // `red` does not wait for the old value, but can neither acquire nor exchange.
-            let exchanges = matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange(_));
-            let reduces = relaxed && !exchanges && atomic.result.is_none();
-            (if reduces { "red" } else { "atom" }, "acq_rel", operation)
-        }
-    };
-    let place = match (atomic.space, atomic.ordering) {
-        (AddressSpace::Scratch, _) => "cta.shared",
-        (_, Ordering::Host) => "sys.global",
-        _ => "gpu.global",
-    };
-    let order = if relaxed { "relaxed" } else { ordered };
-    (opcode, format!("{order}.{place}.{operation}{}", atomic.ty.bits()))
 }

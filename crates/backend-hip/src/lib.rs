@@ -1,1 +1,3 @@
 //! Granum's HIP backend.
+
+pub mod dialect;

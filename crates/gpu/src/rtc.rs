@@ -26,7 +26,48 @@ pub struct Vendor {
 }
 
 impl Vendor {
-    /// The folders to search, in order, before the system's own.
+    /// Finds a library with one of the file `names`, which are in order of preference. It looks
+    /// in `LD_LIBRARY_PATH`, then in the toolkit, then wherever the system's loader does.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unavailable`], with what to install.
+    pub fn locate(&self, names: &[&str]) -> Result<PathBuf> {
+        let folders = self.folders();
+        let paths = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        paths
+            .filter(|path| path.is_file())
+            .chain(names.iter().map(PathBuf::from).filter(|name| self.load(name).is_ok()))
+            .next()
+            .ok_or_else(|| self.unavailable(format_args!("{} was not found", names.join(" or "))))
+    }
+
+    /// Loads one of the vendor's libraries for good, since they register handlers to run at exit.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unavailable`], with the loader's words and what to install.
+    pub fn load(&self, path: &Path) -> Result<&'static Library> {
+        // SAFETY: the vendor's libraries have no initialisers with preconditions.
+        let library = unsafe { Library::new(path) }.map_err(|cause| self.unavailable(cause))?;
+        Ok(Box::leak(Box::new(library)))
+    }
+
+    /// The function `name` of a library that [`load`](Self::load) gave.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unavailable`] if it has none.
+    ///
+    /// # Safety
+    ///
+    /// `F` is the function's type.
+    pub unsafe fn function<F: Copy>(&self, library: &'static Library, name: &str) -> Result<F> {
+        // SAFETY: the caller gives the type, and the library is never unloaded.
+        let symbol = unsafe { library.get::<F>(name.as_bytes()) };
+        symbol.map(|symbol| *symbol).map_err(|cause| self.unavailable(cause))
+    }
+
     fn folders(&self) -> Vec<PathBuf> {
         let loader_path = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
         let roots = self.root_variables.iter().filter_map(env::var_os).map(PathBuf::from);
@@ -64,40 +105,29 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// Finds a library with one of the file `names`, which are in order of preference.
+    /// Finds the compiler as [`Vendor::locate`] does.
     ///
     /// # Errors
     ///
     /// [`Error::Unavailable`], with what to install.
     pub fn find(vendor: &'static Vendor, names: &[&str]) -> Result<Self> {
-        for folder in vendor.folders() {
-            for path in names.iter().map(|name| folder.join(name)) {
-                if let Some(identity) = file_identity(&path) {
-                    return Ok(Self { vendor, path, identity, api: OnceLock::new() });
-                }
-            }
-        }
-        for name in names {
-            if let Ok(api) = Api::open(vendor, Path::new(name)) {
-                let identity = format!("{name} {:?}", api.version()?);
-                return Ok(Self { vendor, path: name.into(), identity, api: Ok(api).into() });
-            }
-        }
-        Err(vendor.unavailable(format_args!("{} was not found", names.join(" or "))))
+        let path = vendor.locate(names)?;
+        let mut compiler = Self { vendor, path, identity: String::new(), api: OnceLock::new() };
+        compiler.identity = match file_identity(&compiler.path) {
+            Some(identity) => identity,
+            None => format!("{:?} {:?}", compiler.path, compiler.api()?.version()?),
+        };
+        Ok(compiler)
+    }
+
+    /// The library's file, or its bare name if the system's loader found it.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Text that changes when the compiler does.
     pub fn identity(&self) -> &str {
         &self.identity
-    }
-
-    /// The major and minor version that the library reports.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Unavailable`] if the library cannot be loaded.
-    pub fn version(&self) -> Result<(i32, i32)> {
-        self.api()?.version()
     }
 
     /// Compiles the kernel `label`. `output` is the word in the name of the function that fetches
@@ -137,7 +167,7 @@ impl Compiler {
 }
 
 fn file_identity(path: &Path) -> Option<String> {
-    let file = fs::metadata(path).ok()?;
+    let file = path.parent().filter(|folder| folder.is_dir()).and(fs::metadata(path).ok())?;
     Some(format!("{:?} {} {:?}", fs::canonicalize(path).ok()?, file.len(), file.modified().ok()))
 }
 
@@ -145,7 +175,7 @@ type Status = c_int;
 type Handle = *mut c_void;
 type Texts = *const *const c_char;
 
-/// A loaded library. It stays loaded, since compilers register handlers to run at exit.
+/// A loaded compiler.
 #[derive(Debug)]
 struct Api {
     vendor: &'static Vendor,
@@ -162,31 +192,25 @@ macro_rules! call {
 
 impl Api {
     fn open(vendor: &'static Vendor, path: &Path) -> Result<Self> {
-        let load = |path: &Path| {
-            // SAFETY: the vendor's libraries have no initialisers with preconditions.
-            unsafe { Library::new(path) }.map(|library| &*Box::leak(Box::new(library)))
-        };
         // The loader finds a library by name once it is loaded, even outside its search path.
         if let (Some(stem), Some(Ok(files))) = (vendor.companions, path.parent().map(fs::read_dir))
         {
             for file in files.flatten() {
                 if file.file_name().to_string_lossy().starts_with(stem) {
                     // If it is needed, the compiler's log says that it is missing.
-                    let _ = load(&file.path());
+                    let _ = vendor.load(&file.path());
                 }
             }
         }
-        Ok(Self { vendor, library: load(path).map_err(|cause| vendor.unavailable(cause))? })
+        Ok(Self { vendor, library: vendor.load(path)? })
     }
 
     /// # Safety
     ///
     /// `F` is the function's type.
     unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
-        let name = format!("{}{name}", self.vendor.prefix);
-        // SAFETY: the caller gives the type, and the library is never unloaded.
-        let symbol = unsafe { self.library.get::<F>(name.as_bytes()) };
-        symbol.map(|symbol| *symbol).map_err(|cause| self.vendor.unavailable(cause))
+        // SAFETY: the caller gives the type.
+        unsafe { self.vendor.function(self.library, &format!("{}{name}", self.vendor.prefix)) }
     }
 
     fn check(&self, name: &str, status: Status) -> Result<()> {

@@ -5,7 +5,7 @@ use granum_core::ir::{
 };
 
 /// The prelude's name for a scalar type, which is Rust's.
-pub const fn type_name(ty: Scalar) -> &'static str {
+pub(super) const fn type_name(ty: Scalar) -> &'static str {
     match ty {
         Scalar::Bool => "bool",
         Scalar::I8 => "i8",

@@ -8,25 +8,32 @@ use granum_core::ir::{
     Statement, Value,
 };
 
+use super::ENTRY;
 use super::expression::{element, literal, operand, operation, table_type, type_name, value};
-use super::{Access, Atomic, Dialect, ENTRY};
 
 /// The fields of the prelude's vector types.
 const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
 
-/// The pointer to a `ty` at `address`.
-pub(super) fn pointer(ty: &str, space: AddressSpace, address: &str) -> String {
-    let memory = if space == AddressSpace::Scratch { "scratch" } else { "global" };
-    format!("{memory}<{ty}>({address})")
+fn memory(space: AddressSpace) -> &'static str {
+    if space == AddressSpace::Scratch { "scratch" } else { "global" }
 }
 
 /// The lvalue for an ordinary access.
 fn cell(ty: &str, space: AddressSpace, address: Operand) -> String {
-    pointer(&format!("Cell<{ty}>"), space, &operand(address)) + "->value"
+    format!("{}<Cell<{ty}>>({})->value", memory(space), operand(address))
+}
+
+/// The arguments by which the atomic macros know what they access.
+fn place(ty: &str, ordering: Ordering, space: AddressSpace, address: Operand) -> String {
+    let order = match ordering {
+        Ordering::Relaxed => "relaxed",
+        Ordering::AcquireRelease => "ordered",
+        Ordering::Host => "host",
+    };
+    format!("{ty}, {order}, {}, {}", memory(space), operand(address))
 }
 
 pub(super) struct Writer<'a> {
-    dialect: &'a dyn Dialect,
     program: &'a Program,
     source: String,
     depth: usize,
@@ -35,8 +42,8 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(dialect: &'a dyn Dialect, program: &'a Program) -> Self {
-        Self { dialect, program, source: String::new(), depth: 0, targets: HashSet::new() }
+    pub(super) fn new(program: &'a Program) -> Self {
+        Self { program, source: String::new(), depth: 0, targets: HashSet::new() }
     }
 
     pub(super) fn finish(mut self) -> String {
@@ -86,11 +93,11 @@ impl<'a> Writer<'a> {
     }
 
     fn signature(&mut self) {
-        let mut bounds = self.program.threads.to_string();
-        if self.program.teams_per_unit > 0 {
-            bounds += &format!(", {}", self.dialect.occupancy_bound(self.program));
-        }
-        self.line(format_args!("extern \"C\" __global__ void __launch_bounds__({bounds})"));
+        let bounds = match (self.program.threads, self.program.teams_per_unit) {
+            (threads, 0) => format!("__launch_bounds__({threads})"),
+            (threads, teams) => format!("LAUNCH_BOUNDS({threads}, {teams})"),
+        };
+        self.line(format_args!("extern \"C\" __global__ void {bounds}"));
         self.line(format_args!("{}(const Arguments arguments) {{", ENTRY.to_string_lossy()));
     }
 
@@ -136,24 +143,24 @@ impl<'a> Writer<'a> {
                 self.targets.insert(label);
                 self.line(format_args!("goto end{};", label.0));
             }
-            Statement::Load { ref results, space, address, ordering } => match ordering {
-                None => self.load(results, space, address),
-                Some(ordering) => {
-                    self.atomic(Access::Load, Some(results[0]), (space, address), &[], ordering);
-                }
-            },
-            Statement::Store { ref values, space, address, ordering } => match ordering {
-                None => self.store(values, space, address),
-                Some(ordering) => {
-                    self.atomic(Access::Store, None, (space, address), values, ordering);
-                }
-            },
+            Statement::Load { ref results, space, address, ordering: None } => {
+                self.load(results, space, address);
+            }
+            Statement::Store { ref values, space, address, ordering: None } => {
+                self.store(values, space, address);
+            }
+            Statement::Load { ref results, space, address, ordering: Some(ordering) } => {
+                let (ty, old) = (self.type_of(Operand::Value(results[0])), value(results[0]));
+                let place = place(ty, ordering, space, address);
+                self.line(format_args!("{ty} {old}; ATOMIC_LOAD({old}, {place});"));
+            }
+            Statement::Store { ref values, space, address, ordering: Some(ordering) } => {
+                let place = place(self.type_of(values[0]), ordering, space, address);
+                self.line(format_args!("ATOMIC_STORE({place}, {});", operand(values[0])));
+            }
             Statement::Atomic { result, op, space, address, value, ordering } => {
-                let operands = match op {
-                    AtomicOp::CompareExchange(expected) => &[expected, value][..],
-                    _ => &[value],
-                };
-                self.atomic(Access::Modify(op), result, (space, address), operands, ordering);
+                let place = place(self.type_of(value), ordering, space, address);
+                self.modify(result, op, &place, value, ordering);
             }
             Statement::Barrier(group) => self.barrier(group),
             Statement::Any(result, Group::Team, predicate) => {
@@ -219,27 +226,30 @@ impl<'a> Writer<'a> {
         self.line(format_args!("{} = {new};", cell(&ty, space, address)));
     }
 
-    fn atomic(
+    fn modify(
         &mut self,
-        access: Access,
         result: Option<Value>,
-        (space, address): (AddressSpace, Operand),
-        operands: &[Operand],
+        op: AtomicOp,
+        place: &str,
+        new: Operand,
         ordering: Ordering,
     ) {
-        let number = result.map_or_else(|| operands[0], Operand::Value);
-        if let Some(result) = result {
-            self.line(format_args!("{} {};", self.type_of(number), value(result)));
+        let (ty, new) = (self.type_of(new), operand(new));
+        let old = result.map_or("unused".into(), value);
+        let name = format!("{op:?}").to_uppercase();
+        let call = match op {
+            AtomicOp::CompareExchange(expected) => {
+                format!("ATOMIC_CAS({old}, {place}, {}, {new})", operand(expected))
+            }
+            _ if result.is_none() && ordering == Ordering::Relaxed && op != AtomicOp::Exchange => {
+                return self.line(format_args!("ATOMIC_REDUCE({name}, {place}, {new});"));
+            }
+            _ => format!("ATOMIC_MODIFY({old}, {name}, {place}, {new})"),
+        };
+        match result {
+            Some(_) => self.line(format_args!("{ty} {old}; {call};")),
+            None => self.line(format_args!("{{ {ty} {old}; {call}; }}")),
         }
-        self.line(self.dialect.atomic(&Atomic {
-            access,
-            ty: self.program.type_of(number),
-            space,
-            address: operand(address),
-            ordering,
-            result: result.map(value),
-            operands: operands.iter().copied().map(operand).collect(),
-        }));
     }
 
     fn barrier(&mut self, group: Group) {
