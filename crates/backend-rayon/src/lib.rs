@@ -1,1 +1,5 @@
 //! Granum's CPU backend.
+
+mod pool;
+
+pub use pool::Pool;

@@ -8,4 +8,4 @@ mod workers;
 
 pub use error::{Error, Fault, FaultCause, Location, Result};
 pub use properties::{DeviceKind, Properties};
-pub use workers::Workers;
+pub use workers::{Workers, share};
