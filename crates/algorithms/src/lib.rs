@@ -1,1 +1,3 @@
 //! Granum's sorts, reductions, scans, searches and random numbers.
+
+pub mod sort;

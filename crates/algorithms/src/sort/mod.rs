@@ -1,0 +1,6 @@
+//! Sorting.
+
+pub mod host;
+mod key;
+
+pub use key::{RadixBits, RadixKey};
