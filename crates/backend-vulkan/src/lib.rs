@@ -1,1 +1,64 @@
-//! Granum's Vulkan backend.
+//! Granum's Vulkan backend: kernels become SPIR-V and run on any Vulkan 1.3 device.
+//!
+//! The loader is opened at run time, so building needs no SDK and a machine without a driver gets
+//! an error value. `GRANUM_VULKAN_VALIDATE=1` turns on the Khronos validation layer, with
+//! synchronisation checks, and aborts the process at its first message.
+
+mod adapter;
+mod buffer;
+mod context;
+mod device;
+mod error;
+mod features;
+mod function;
+mod instance;
+mod probe;
+mod profile;
+mod queue;
+mod record;
+mod spirv;
+mod stream;
+mod timestamp;
+
+use granum_core::{Properties, Result};
+use granum_gpu::driver::{Device, Driver};
+
+pub use probe::Floats;
+
+/// The Vulkan interface to GPUs.
+#[derive(Clone, Copy, Debug)]
+pub struct VulkanDriver;
+
+impl VulkanDriver {
+    /// How a device treats the cases of float arithmetic that Vulkan leaves open, as measured by
+    /// running a small kernel on it.
+    ///
+    /// ```no_run
+    /// use granum_backend_vulkan::VulkanDriver;
+    ///
+    /// if !VulkanDriver::floats(0)?.f32_denormals {
+    ///     eprintln!("f32 arithmetic flushes denormals to zero on this device");
+    /// }
+    /// # Ok::<(), granum_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// There is no such device, or its driver fails.
+    pub fn floats(ordinal: usize) -> Result<Floats> {
+        Ok(device::VulkanDevice::open(ordinal)?.floats)
+    }
+}
+
+impl Driver for VulkanDriver {
+    const NAME: &'static str = "vulkan";
+
+    fn devices() -> Result<Vec<Properties>> {
+        let adapters = adapter::list(&*instance::Instance::shared()?)?;
+        Ok(adapters.into_iter().map(|adapter| adapter.properties).collect())
+    }
+
+    fn open(ordinal: usize) -> Result<Box<dyn Device>> {
+        Ok(Box::new(device::VulkanDevice::open(ordinal)?))
+    }
+}

@@ -1,0 +1,216 @@
+//! Batches the commands of all logical queues into command buffers for the hardware queue.
+//!
+//! A submission costs far more than recording a launch, so commands gather in an open batch. It is
+//! sent when it is full, when someone waits for it, or by the feeder thread after a short hold, so
+//! the GPU gets its work even if the program makes no further call. Batches are numbered from 1,
+//! and a timeline semaphore counts the finished ones.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use ash::vk;
+use granum_core::{Error, Result};
+use parking_lot::{Condvar, Mutex};
+
+use crate::context::{Context, Owned};
+use crate::error::{Check, failure};
+use crate::record::Recorder;
+
+/// The longest that a command waits for others to join its batch.
+const HOLD: Duration = Duration::from_micros(50);
+/// The most commands in a batch.
+const BATCH_COMMANDS: usize = 64;
+/// The most batches in flight, which bounds the memory of a program that never waits.
+const BATCHES_IN_FLIGHT: usize = 64;
+
+pub(crate) struct Stream {
+    shared: Arc<Shared>,
+    feeder: Option<JoinHandle<()>>,
+}
+
+struct Shared {
+    recorder: Recorder,
+    finished: Owned<vk::Semaphore>,
+    state: Mutex<State>,
+    /// Tells the feeder of a new batch, or of the end.
+    changed: Condvar,
+}
+
+struct State {
+    pool: Owned<vk::CommandPool>,
+    open: Option<Batch>,
+    /// The number of the last batch sent.
+    sent: u64,
+    /// The buffers of the last batches sent, oldest first, to be reused once they finish.
+    used: VecDeque<vk::CommandBuffer>,
+    /// Why a batch was lost. Later commands would miss its writes, so they all fail too.
+    broken: Option<Error>,
+    stopping: bool,
+}
+
+struct Batch {
+    buffer: vk::CommandBuffer,
+    commands: usize,
+    due: Instant,
+}
+
+impl Stream {
+    pub fn new(context: &Arc<Context>) -> Result<Self> {
+        let recorder = Recorder::new(context)?;
+        let pool = recorder.pool(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER)?;
+        let mut timeline =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
+        // SAFETY: dropping the stream waits for every batch that signals the semaphore.
+        let finished = unsafe {
+            context.own(context.raw.create_semaphore(&info, None).check("vkCreateSemaphore")?)
+        };
+        let used = VecDeque::with_capacity(BATCHES_IN_FLIGHT);
+        let state = State { pool, open: None, sent: 0, used, broken: None, stopping: false };
+        let shared =
+            Arc::new(Shared { recorder, finished, state: state.into(), changed: Condvar::new() });
+        let fed = shared.clone();
+        let feeder = std::thread::Builder::new().name("granum-vulkan".into());
+        let feeder = feeder.spawn(move || fed.feed());
+        let feeder = feeder.map_err(|cause| failure(format!("cannot start a thread: {cause}")))?;
+        Ok(Self { shared, feeder: Some(feeder) })
+    }
+
+    pub fn recorder(&self) -> &Recorder {
+        &self.shared.recorder
+    }
+
+    /// Lets `record` add a command to the open batch, with sole use of its buffer and pool.
+    /// Returns the batch's number.
+    pub fn add(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<u64> {
+        let (shared, mut state) = (&*self.shared, self.shared.state.lock());
+        let number = state.sent + 1;
+        let mut batch = match state.open.take() {
+            Some(batch) => batch,
+            None => shared.begin(&mut state)?,
+        };
+        record(batch.buffer);
+        batch.commands += 1;
+        if state.open.insert(batch).commands == BATCH_COMMANDS {
+            shared.send(&mut state)?;
+        }
+        Ok(number)
+    }
+
+    /// Sends the open batch, if there is one. Returns the number of the last batch.
+    pub fn flush(&self) -> Result<u64> {
+        let mut state = self.shared.state.lock();
+        self.shared.send(&mut state)?;
+        Ok(state.sent)
+    }
+
+    pub fn is_done(&self, batch: u64) -> Result<bool> {
+        if self.shared.finished()? >= batch {
+            return Ok(true);
+        }
+        self.shared.state.lock().broken.clone().map_or(Ok(false), Err)
+    }
+
+    pub fn wait(&self, batch: u64) -> Result<()> {
+        let mut state = self.shared.state.lock();
+        if batch > state.sent {
+            self.shared.send(&mut state)?;
+        }
+        drop(state);
+        self.shared.wait(batch)
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // These fail only if the device is lost, and then nothing is running on it.
+        let _ = self.flush();
+        let mut state = self.shared.state.lock();
+        let _ = self.shared.wait(state.sent);
+        state.stopping = true;
+        drop(state);
+        self.shared.changed.notify_one();
+        let _ = self.feeder.take().map(JoinHandle::join);
+    }
+}
+
+impl Shared {
+    fn device(&self) -> &ash::Device {
+        &self.recorder.context.raw
+    }
+
+    fn finished(&self) -> Result<u64> {
+        // SAFETY: the semaphore is a timeline of this device.
+        let count = unsafe { self.device().get_semaphore_counter_value(*self.finished) };
+        count.check("vkGetSemaphoreCounterValue")
+    }
+
+    /// Waits for a batch that has been sent.
+    fn wait(&self, batch: u64) -> Result<()> {
+        let (semaphores, values) = ([*self.finished], [batch]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is a timeline of this device.
+        unsafe { self.device().wait_semaphores(&info, u64::MAX) }.check("vkWaitSemaphores")
+    }
+
+    fn begin(&self, state: &mut State) -> Result<Batch> {
+        state.broken.clone().map_or(Ok(()), Err)?;
+        let oldest = state.sent + 1 - state.used.len() as u64;
+        if state.used.len() == BATCHES_IN_FLIGHT {
+            self.wait(oldest)?;
+        }
+        let finished = self.finished()?;
+        let buffer = match state.used.pop_front_if(|_| finished >= oldest) {
+            Some(buffer) => buffer,
+            None => self.recorder.allocate(&mut state.pool, vk::CommandBufferLevel::PRIMARY)?,
+        };
+        let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
+        let info = vk::CommandBufferBeginInfo::default().flags(once);
+        // SAFETY: the buffer is new or finished, and the lock guards its pool.
+        unsafe { self.device().begin_command_buffer(buffer, &info) }
+            .check("vkBeginCommandBuffer")?;
+        self.changed.notify_one();
+        Ok(Batch { buffer, commands: 0, due: Instant::now() + HOLD })
+    }
+
+    fn send(&self, state: &mut State) -> Result<()> {
+        if let Some(Batch { buffer, .. }) = state.open.take() {
+            let (buffers, semaphores, number) = ([buffer], [*self.finished], [state.sent + 1]);
+            let mut timeline =
+                vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&number);
+            let info = [vk::SubmitInfo::default()
+                .command_buffers(&buffers)
+                .signal_semaphores(&semaphores)
+                .push_next(&mut timeline)];
+            let (device, queue) = (self.device(), &self.recorder.context.queue);
+            // SAFETY: the buffer is recording, its pool and the queue are locked, and those who
+            // added its commands keep what they use alive.
+            let sent = unsafe {
+                self.recorder.publish(buffer);
+                (device.end_command_buffer(buffer))
+                    .and_then(|()| device.queue_submit(*queue.lock(), &info, vk::Fence::null()))
+            };
+            state.broken = sent.check("vkQueueSubmit").err();
+            if state.broken.is_none() {
+                state.sent += 1;
+                state.used.push_back(buffer);
+            }
+        }
+        state.broken.clone().map_or(Ok(()), Err)
+    }
+
+    /// The feeder thread.
+    fn feed(&self) {
+        let mut state = self.state.lock();
+        while !state.stopping {
+            match state.open.as_ref().map(|batch| batch.due) {
+                None => self.changed.wait(&mut state),
+                Some(due) if Instant::now() < due => drop(self.changed.wait_until(&mut state, due)),
+                // A failure stays in `broken` for the next caller.
+                Some(_) => drop(self.send(&mut state)),
+            }
+        }
+    }
+}
