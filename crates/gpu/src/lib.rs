@@ -3,3 +3,4 @@
 pub mod cpp;
 pub mod driver;
 pub mod rtc;
+pub mod runtime;

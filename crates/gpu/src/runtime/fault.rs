@@ -1,0 +1,229 @@
+//! How a fault in a kernel becomes an error on the host.
+//!
+//! The first faulting thread raises the stream's [`FaultState`], which makes later launches do
+//! nothing, and fills in a [`FaultRecord`] in mapped memory, which the host tests for the cost of a
+//! load. Copies and zero-fills run regardless. Whoever finds the record rearms the stream; other
+//! threads that lost a launch get the same error from their next call.
+
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread::{self, ThreadId};
+
+use granum_core::ir::{FaultRecord, FaultState};
+use granum_core::{Error, Result};
+
+use super::pool::Piece;
+use super::step::Step;
+use super::stream::{Locked, Mark, Stream};
+use super::{Compiled, Context};
+
+/// What a stream keeps in device memory, and restores after a fault.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Control {
+    state: FaultState,
+    /// Keeps the counter's traffic off the cache line that every kernel reads.
+    padding: [u8; 256 - size_of::<FaultState>()],
+    /// Zero between launches.
+    counter: u64,
+}
+
+/// What a stream keeps in mapped memory.
+#[repr(C)]
+struct Shared {
+    record: FaultRecord,
+    initial: Control,
+}
+
+/// The memory through which a stream's kernels report.
+pub(super) struct FaultChannel {
+    control: Piece,
+    shared: Piece,
+    /// The device address of the [`FaultState`].
+    pub(super) address: u64,
+}
+
+impl FaultChannel {
+    pub(super) fn new(context: &Context) -> Result<Self> {
+        let control = context.memory.take("fault state", size_of::<Control>(), None)?;
+        let shared = context.mapped.take("fault record", size_of::<Shared>(), None)?;
+        let state = FaultState { record: shared.address(), ..FaultState::default() };
+        let initial = Control { state, padding: [0; _], counter: 0 };
+        // SAFETY: the piece is idle, large enough, and aligned to 256.
+        unsafe { shared.host().cast().write(Shared { record: FaultRecord::default(), initial }) };
+        Ok(Self { address: control.address(), control, shared })
+    }
+
+    /// The device address of a `u64` that is zero whenever a launch starts, provided that each
+    /// launch that does not fault leaves it so.
+    pub(super) fn counter(&self) -> u64 {
+        self.address + offset_of!(Control, counter) as u64
+    }
+
+    /// Whether a kernel has faulted.
+    #[inline]
+    pub(super) fn is_raised(&self) -> bool {
+        self.written().load(Ordering::Acquire) != 0
+    }
+
+    fn record(&self) -> Option<FaultRecord> {
+        // SAFETY: the device writes the record before it raises it, and not again until rearmed.
+        self.is_raised().then(|| unsafe { self.shared.host().cast().read_volatile() })
+    }
+
+    fn written(&self) -> &AtomicU32 {
+        // SAFETY: the piece starts with `FaultRecord::written`, which is only accessed atomically.
+        unsafe { self.shared.host().cast().as_ref() }
+    }
+}
+
+/// What a launch puts in `Header::program`: the kernel's index, and above it the low bits of its
+/// command's number, or zero in a graph.
+pub(super) struct Tag;
+
+impl Tag {
+    const KERNEL_BITS: u32 = 24;
+
+    #[inline]
+    pub(super) fn of(kernel: &Compiled, command: u64) -> u64 {
+        command << Self::KERNEL_BITS | kernel.index as u64
+    }
+
+    fn kernel(tag: u64) -> usize {
+        (tag & ((1 << Self::KERNEL_BITS) - 1)) as usize
+    }
+
+    /// The number of the command, given that it is at most `last`.
+    fn command(tag: u64, last: u64) -> Option<u64> {
+        let low = tag >> Self::KERNEL_BITS;
+        (low != 0).then(|| last - (last.wrapping_sub(low) & (u64::MAX >> Self::KERNEL_BITS)))
+    }
+}
+
+/// Who must hear of a stream's faults, and whose faults it must pass on.
+#[derive(Default)]
+pub(super) struct Witnesses {
+    /// The last launch of each thread.
+    launches: Vec<(ThreadId, u64)>,
+    /// Faults that cost a thread its launch, but that another thread found.
+    owed: Vec<(ThreadId, Error)>,
+    /// Work of other streams whose output this one reads, each with the first command that does.
+    upstream: Vec<(Mark, u64)>,
+    /// The last command known not to have left a fault.
+    clean: u64,
+}
+
+impl Witnesses {
+    /// The error that the calling thread has yet to hear.
+    #[inline]
+    pub(super) fn settle(&mut self) -> Result<()> {
+        if self.owed.is_empty() {
+            return Ok(());
+        }
+        let index = self.owed.iter().position(|owed| owed.0 == this_thread());
+        index.map_or(Ok(()), |index| Err(self.owed.swap_remove(index).1))
+    }
+
+    /// Notes that the calling thread queued the launch or replay before `mark`.
+    #[inline]
+    pub(super) fn launched(&mut self, mark: Mark) {
+        let thread = this_thread();
+        match self.launches.iter_mut().find(|launch| launch.0 == thread) {
+            Some(launch) => launch.1 = mark.command,
+            None => {
+                self.launches.retain(|launch| launch.1 > self.clean);
+                self.launches.push((thread, mark.command));
+            }
+        }
+    }
+}
+
+#[inline]
+fn this_thread() -> ThreadId {
+    thread_local!(static ID: ThreadId = thread::current().id());
+    ID.with(|id| *id)
+}
+
+impl Locked {
+    /// Lets launches run, from here on. No kernel of the stream may be running.
+    pub(super) fn rearm(&mut self) -> Result<()> {
+        let FaultChannel { control, shared, .. } = &self.stream.faults;
+        self.stream.faults.written().store(0, Ordering::Release);
+        let (destination, source) = (control.at(0), shared.at(offset_of!(Shared, initial)));
+        // SAFETY: both pieces last for ever, and only this stream uses them.
+        let mark = unsafe {
+            self.submit(&Step::Copy { destination, source, bytes: size_of::<Control>() })
+        };
+        self.witnesses().clean = mark?.command;
+        Ok(())
+    }
+
+    /// Notes that later commands read what `source`, of another stream, wrote. Needs the crossing
+    /// lock.
+    pub(super) fn depend_on(&mut self, source: Mark) {
+        let (stream, first_reader) = (self.stream, self.stream.tail().command + 1);
+        let inherited = source.stream.lock().witnesses().upstream.clone();
+        let upstream = &mut self.witnesses().upstream;
+        for mark in inherited.into_iter().map(|entry| entry.0).chain([source]) {
+            match upstream.iter_mut().find(|entry| std::ptr::eq(entry.0.stream, mark.stream)) {
+                Some(entry) if entry.0.command < mark.command => *entry = (mark, first_reader),
+                None if !std::ptr::eq(mark.stream, stream) => upstream.push((mark, first_reader)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Reports a fault of this stream at or before `command`, and rearms it.
+    fn report(&mut self, command: u64) -> Result<()> {
+        let Some(record) = self.stream.faults.record() else { return Ok(()) };
+        let last = self.stream.tail().command;
+        let first_lost = Tag::command(record.program, last).unwrap_or(self.witnesses().clean + 1);
+        if first_lost > command {
+            return Ok(());
+        }
+        self.event_after(last)?.1.wait()?;
+        self.stream.advance(last);
+        self.rearm()?;
+        let error = self.stream.context.kernels.get(Tag::kernel(record.program)).error(&record);
+        let Witnesses { launches, owed, .. } = self.witnesses();
+        let lost = launches
+            .drain(..)
+            .filter(|&(thread, launch)| launch >= first_lost && thread != this_thread());
+        owed.extend(lost.map(|(thread, _)| (thread, error.clone())));
+        Err(error)
+    }
+}
+
+impl Stream {
+    /// Reports a fault in the work known to be done, or in other streams' work that fed it.
+    pub(super) fn check(&'static self) -> Result<()> {
+        let completed = self.completed();
+        let mut locked = self.lock();
+        locked.witnesses().settle()?;
+        locked.report(u64::MAX)?;
+        let witnesses = locked.witnesses();
+        witnesses.clean = witnesses.clean.max(completed);
+        let upstream = witnesses.upstream.clone();
+        drop(locked);
+        for (mark, _) in &upstream {
+            if mark.stream.faults.is_raised() {
+                mark.stream.lock().report(mark.command)?;
+            }
+        }
+        if !upstream.is_empty() {
+            self.lock().witnesses().upstream.retain(|entry| entry.1 > completed);
+        }
+        Ok(())
+    }
+
+    /// Forgets its last owner's threads. False if it holds a fault, which a stream that read its
+    /// output may yet report.
+    pub(super) fn retire(&'static self) -> bool {
+        let clean = !self.faults.is_raised();
+        if clean {
+            *self.lock().witnesses() =
+                Witnesses { clean: self.completed(), ..Witnesses::default() };
+        }
+        clean
+    }
+}

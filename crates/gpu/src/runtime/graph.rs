@@ -1,0 +1,119 @@
+//! Capturing work as a list of commands, and replaying it.
+//!
+//! The driver sees only the finished list, so allocating, compiling and other threads' work cannot
+//! invalidate a capture, and a refused call leaves nothing to clean up.
+
+use std::sync::Arc;
+
+use granum_core::memory::{Access, Allocation};
+use granum_core::{Error, Result};
+use parking_lot::Mutex;
+
+use super::step::Step;
+use super::{Block, Instance, Use};
+use crate::driver::Graph;
+
+#[derive(Default)]
+struct Recording {
+    steps: Vec<Step<'static>>,
+    /// Each allocation once, with its strongest access.
+    uses: Vec<(Arc<Allocation>, Access)>,
+}
+
+/// The work captured so far; `None` once the capture has ended.
+pub(super) struct Recorder(Mutex<Option<Recording>>);
+
+impl Recorder {
+    pub(super) fn record(
+        &self,
+        on: &Instance,
+        step: Step<'static>,
+        uses: &[Use<'_>],
+    ) -> Result<()> {
+        uses.iter().try_for_each(|used| Block::on(on.context(), used.0).map(drop))?;
+        let mut recording = self.0.lock();
+        let recording = recording.as_mut().ok_or_else(ended)?;
+        for &(allocation, access) in uses {
+            match recording.uses.iter_mut().find(|used| std::ptr::eq(&*used.0, allocation)) {
+                Some(used) => used.1 = used.1.max(access),
+                None => recording.uses.push((allocation.share(), access)),
+            }
+        }
+        recording.steps.push(step);
+        Ok(())
+    }
+}
+
+fn ended() -> Error {
+    Error::NotCapturable { label: "graph".into(), reason: "its capture has ended" }
+}
+
+impl Instance {
+    /// A handle on this instance that records work instead of running it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotCapturable`] if this one is such a handle.
+    pub fn begin_capture(&self) -> Result<Self> {
+        self.refuse_capture("graph", "captures do not nest")?;
+        let mut capturing = self.direct();
+        capturing.recorder = Some(Arc::new(Recorder(Mutex::new(Some(Recording::default())))));
+        Ok(capturing)
+    }
+
+    /// What a handle from [`begin_capture`](Self::begin_capture) has recorded. It and its clones
+    /// accept no more work.
+    ///
+    /// # Errors
+    ///
+    /// The capture has already ended, or the driver fails.
+    pub fn end_capture(&self) -> Result<Recorded> {
+        let recording = self.recorder.as_ref().and_then(|recorder| recorder.0.lock().take());
+        let Recording { steps, uses } = recording.ok_or_else(ended)?;
+        let commands: Vec<_> = steps.iter().map(Step::command).collect();
+        let instantiate = || self.stream().lock().queue().instantiate(&commands);
+        let graph = (!commands.is_empty()).then(instantiate).transpose()?;
+        Ok(Recorded { graph, uses, instance: self.direct() })
+    }
+}
+
+/// Captured work. It keeps the allocations that it uses alive.
+pub struct Recorded {
+    /// `None` if there was no work.
+    graph: Option<Box<dyn Graph>>,
+    uses: Vec<(Arc<Allocation>, Access)>,
+    instance: Instance,
+}
+
+impl Recorded {
+    /// Queues the work on the instance that captured it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InUse`], an earlier fault, or the driver fails.
+    pub fn replay(&self) -> Result<()> {
+        let Some(graph) = &self.graph else { return Ok(()) };
+        let holds =
+            self.uses.iter().map(|(allocation, access)| allocation.hold_for_replay(*access));
+        let _holds = holds.collect::<Result<Vec<_>>>()?;
+        let context = self.instance.context();
+        let blocks = self.uses.iter().map(|used| Ok((Block::on(context, &used.0)?, used.1)));
+        self.instance.ordered(blocks, |locked| {
+            locked.witnesses().settle()?;
+            // SAFETY: this stream instantiated the graph and is ordered after other uses of its
+            // allocations. `drop` waits before it frees the graph.
+            let mark = unsafe { locked.replay(&**graph) }?;
+            locked.witnesses().launched(mark);
+            Ok(())
+        })?;
+        self.instance.fence_if_synchronous()
+    }
+}
+
+impl Drop for Recorded {
+    fn drop(&mut self) {
+        if self.instance.stream().tail().wait().is_err() {
+            std::mem::forget(self.graph.take());
+        }
+    }
+}

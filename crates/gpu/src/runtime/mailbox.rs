@@ -1,0 +1,97 @@
+//! Results that a kernel writes straight into host memory.
+//!
+//! Polling for them saves a copy command and the driver's own synchronisation, which together cost
+//! more than a small reduction does.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use granum_core::{Error, Result};
+
+use super::Instance;
+use super::pool::Piece;
+
+/// How long to poll before leaving the wait to the driver, which notices a lost device.
+const PATIENCE: Duration = Duration::from_micros(500);
+/// Polls between looks at the clock.
+const POLLS: usize = 64;
+
+/// Mapped memory for one result. Each 64-bit word carries 32 bits of it under a non-zero upper
+/// half, so a word shows by itself that it has arrived.
+pub struct Mailbox<'a> {
+    instance: &'a Instance,
+    piece: Option<Piece>,
+    words: usize,
+    /// Whether the device has written all that it will.
+    delivered: bool,
+}
+
+impl Instance {
+    /// An empty mailbox for `bytes` bytes that kernel `label` computes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotCapturable`], [`Error::OutOfMemory`], or the driver fails.
+    pub fn mailbox(&self, label: &str, bytes: usize) -> Result<Mailbox<'_>> {
+        self.refuse_capture(label, "a graph cannot return a result to the host")?;
+        let words = bytes.div_ceil(size_of::<u32>()).max(1);
+        let piece = self.context().mapped.take(label, words * size_of::<u64>(), None)?;
+        let mailbox = Mailbox { instance: self, piece: Some(piece), words, delivered: false };
+        mailbox.words().iter().for_each(|word| word.store(0, Ordering::Relaxed));
+        Ok(mailbox)
+    }
+}
+
+impl Mailbox<'_> {
+    /// The device address of its first word.
+    pub fn address(&self) -> u64 {
+        self.piece().address()
+    }
+
+    /// Waits for the launch that writes each word once, and copies the result to `bytes`.
+    ///
+    /// # Errors
+    ///
+    /// A fault in that launch or before it, or the driver fails.
+    pub fn receive(mut self, bytes: &mut [u8]) -> Result<()> {
+        let stream = self.instance.stream();
+        stream.lock().queue().flush()?;
+        let arrived = || self.words().iter().all(|word| word.load(Ordering::Acquire) >> 32 != 0);
+        let start = Instant::now();
+        while !(0..POLLS).any(|_| arrived()) {
+            if stream.faults.is_raised() || start.elapsed() > PATIENCE {
+                stream.tail().wait()?;
+                break;
+            }
+            std::hint::spin_loop();
+        }
+        stream.check()?;
+        if !arrived() {
+            let backend = self.instance.context().properties().backend;
+            return Err(Error::Driver { backend, message: "a kernel left no result".into() });
+        }
+        for (bytes, word) in bytes.chunks_mut(size_of::<u32>()).zip(self.words()) {
+            bytes.copy_from_slice(&word.load(Ordering::Relaxed).to_le_bytes()[..bytes.len()]);
+        }
+        self.delivered = true;
+        Ok(())
+    }
+
+    fn piece(&self) -> &Piece {
+        self.piece.as_ref().expect("only drop takes the piece")
+    }
+
+    fn words(&self) -> &[AtomicU64] {
+        // SAFETY: the piece is this large and aligned, and both sides access it atomically.
+        unsafe { std::slice::from_raw_parts(self.piece().host().cast().as_ptr(), self.words) }
+    }
+}
+
+impl Drop for Mailbox<'_> {
+    fn drop(&mut self) {
+        let marks = if self.delivered { Vec::new() } else { vec![self.instance.stream().tail()] };
+        if let Some(piece) = self.piece.take() {
+            self.instance.context().mapped.release(piece, marks);
+        }
+    }
+}

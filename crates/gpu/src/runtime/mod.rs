@@ -1,0 +1,34 @@
+//! The runtime that every GPU backend shares, over the [driver](crate::driver) traits.
+//!
+//! A [`Context`] is an open device, with its memory pools and compiled kernels. An [`Instance`] is
+//! a counted handle on one of its streams. A [`Block`] is the memory behind a view, and knows the
+//! instances that use it.
+//!
+//! Locks are taken in this order: a pool or the context's crossing lock, a stream, a block's users.
+//! Only the holder of the crossing lock ever holds two streams.
+
+mod block;
+mod context;
+mod disk_cache;
+mod fault;
+mod graph;
+mod instance;
+mod kernels;
+mod mailbox;
+mod pool;
+mod settings;
+mod step;
+mod stream;
+mod transfer;
+
+pub use block::Block;
+pub use context::Context;
+pub use graph::Recorded;
+pub use instance::Instance;
+pub use kernels::Compiled;
+pub use mailbox::Mailbox;
+
+use granum_core::memory::{Access, Allocation};
+
+/// An allocation that a command touches, and how.
+pub type Use<'a> = (&'a Allocation, Access);
