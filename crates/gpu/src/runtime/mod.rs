@@ -19,6 +19,8 @@ mod pool;
 mod settings;
 mod step;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod transfer;
 
 pub use block::Block;
