@@ -1,0 +1,75 @@
+//! A device's primary context, and the handles that belong to it.
+
+use cust::device::Device;
+use cust::sys::{self, CUcontext, CUresult};
+use granum_core::Result;
+
+use crate::api::{check, create};
+
+/// The context that CUDA's runtime and libraries also use. It is retained for good.
+#[derive(Clone, Copy)]
+pub(crate) struct Context(CUcontext);
+
+// SAFETY: any thread may use a context.
+unsafe impl Send for Context {}
+// SAFETY: as above, and at once.
+unsafe impl Sync for Context {}
+
+impl Context {
+    pub(crate) fn retain(device: Device) -> Result<Self> {
+        // SAFETY: the device exists.
+        create(|context| unsafe { sys::cuDevicePrimaryCtxRetain(context, device.as_raw()) })
+            .map(Self)
+    }
+
+    /// Runs `work` with this context current, then restores the thread's own, if it had one.
+    #[inline]
+    pub(crate) fn with<R>(self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        // SAFETY: the driver is initialised.
+        let previous = create(|context| unsafe { sys::cuCtxGetCurrent(context) })?;
+        if previous == self.0 {
+            return work();
+        }
+        // SAFETY: this context is never released.
+        check(unsafe { sys::cuCtxSetCurrent(self.0) })?;
+        let outcome = work();
+        if !previous.is_null() {
+            // SAFETY: it was current a moment ago.
+            unsafe { sys::cuCtxSetCurrent(previous) };
+        }
+        outcome
+    }
+}
+
+/// A driver object that is destroyed on drop.
+pub(crate) struct Owned<T> {
+    pub(crate) context: Context,
+    pub(crate) raw: *mut T,
+    destroy: unsafe extern "C" fn(*mut T) -> CUresult,
+}
+
+// SAFETY: the driver locks its objects itself.
+unsafe impl<T> Send for Owned<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Owned<T> {}
+
+impl<T> Owned<T> {
+    /// # Safety
+    ///
+    /// `destroy` is what frees the handle that `make` writes.
+    pub(crate) unsafe fn new(
+        context: Context,
+        make: impl FnOnce(*mut *mut T) -> CUresult,
+        destroy: unsafe extern "C" fn(*mut T) -> CUresult,
+    ) -> Result<Self> {
+        Ok(Self { context, raw: context.with(|| create(make))?, destroy })
+    }
+}
+
+impl<T> Drop for Owned<T> {
+    fn drop(&mut self) {
+        // A failure here means a dead context, which the next call that can fail reports.
+        // SAFETY: the promise made to `new`.
+        let _ = self.context.with(|| check(unsafe { (self.destroy)(self.raw) }));
+    }
+}
