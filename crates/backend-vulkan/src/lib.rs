@@ -5,6 +5,7 @@
 //! synchronisation checks, and aborts the process at its first message.
 
 mod adapter;
+mod assembler;
 mod buffer;
 mod context;
 mod device;
@@ -18,6 +19,8 @@ mod queue;
 mod record;
 mod spirv;
 mod stream;
+#[cfg(all(test, feature = "device-tests"))]
+mod tests;
 mod timestamp;
 
 use granum_core::{Properties, Result};
