@@ -66,9 +66,10 @@ impl FaultChannel {
         self.written().load(Ordering::Acquire) != 0
     }
 
-    fn record(&self) -> Option<FaultRecord> {
-        // SAFETY: the device writes the record before it raises it, and not again until rearmed.
-        self.is_raised().then(|| unsafe { self.shared.host().cast().read_volatile() })
+    /// The record of a fault whose kernel has ended.
+    fn record(&self) -> FaultRecord {
+        // SAFETY: the piece starts with the record, which is not written again until rearmed.
+        unsafe { self.shared.host().cast().read_volatile() }
     }
 
     fn written(&self) -> &AtomicU32 {
@@ -175,14 +176,18 @@ impl Locked {
 
     /// Reports a fault of this stream at or before `command`, and rearms it.
     fn report(&mut self, command: u64) -> Result<()> {
-        let Some(record) = self.stream.faults.record() else { return Ok(()) };
+        if !self.stream.faults.is_raised() {
+            return Ok(());
+        }
+        // Vulkan orders a kernel's writes for the host only when the kernel ends.
         let last = self.stream.tail().command;
+        self.event_after(last)?.1.wait()?;
+        self.stream.advance(last);
+        let record = self.stream.faults.record();
         let first_lost = Tag::command(record.program, last).unwrap_or(self.witnesses().clean + 1);
         if first_lost > command {
             return Ok(());
         }
-        self.event_after(last)?.1.wait()?;
-        self.stream.advance(last);
         self.rearm()?;
         let error = self.stream.context.kernels.get(Tag::kernel(record.program)).error(&record);
         let Witnesses { launches, owed, .. } = self.witnesses();
