@@ -166,7 +166,13 @@ impl<K: RadixKey, V: Copy> Format for Typed<K, V> {
         let mut start = 0;
         // SAFETY: the trait's contract; a run and its mirror image both lie in `0..len`.
         unsafe {
-            for run in keys_of::<K>(from).chunk_by(same) {
+            let keys = keys_of::<K>(from);
+            let pairs = keys.iter().zip(keys.iter().skip(1));
+            if !pairs.fold(false, |ties, (a, b)| ties | same(a, b)) {
+                // Without ties the loop is simple enough for vectors.
+                return (0..to.len).for_each(|i| Self::write(to, to.len - 1 - i, Self::read(from, i)));
+            }
+            for run in keys.chunk_by(same) {
                 let end = start + run.len();
                 if run.len() == 1 {
                     Self::write(to, to.len - end, Self::read(from, start));

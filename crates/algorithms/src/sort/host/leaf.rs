@@ -5,8 +5,28 @@ use std::ops::Range;
 use super::buffers::with_thread_buffers;
 use super::driver::{Buffers, Sorter};
 use super::order::Window;
-use super::rank::prefix_bits;
+use super::rank::{Pacer, Ranking, prefix_bits};
 use super::rows::Rows;
+use super::tuning::PREFETCH_MIN;
+
+/// Ranking leaves the memory bus idle, so it fetches where the items go, and the rows that follow
+/// them, which are usually this thread's next leaf.
+impl Pacer for Buffers {
+    #[inline(always)]
+    fn first_pass(&self, items: Range<usize>) {
+        let len = self.source.len;
+        if len >= PREFETCH_MIN {
+            self.source.prefetch(len + items.start..len + items.end);
+        }
+    }
+
+    #[inline(always)]
+    fn last_pass(&self, items: Range<usize>) {
+        if self.source.len >= PREFETCH_MIN {
+            self.destination.prefetch(items);
+        }
+    }
+}
 
 impl Sorter<'_> {
     /// Sorts at most `LEAF_MAX` rows whose codes lie in `range`.
@@ -15,14 +35,16 @@ impl Sorter<'_> {
     ///
     /// See [`Buffers`].
     pub(super) unsafe fn sort_leaf(self, buffers: Buffers, range: Window) {
-        let window = range.leading(prefix_bits(buffers.source.len, range.bits()));
+        let mut window = range.leading(prefix_bits(buffers.source.len));
         // SAFETY: the source is then apart from the destination, and the order is a permutation of
         // its rows. From there on, the destination holds the items and the spare rows are free.
         unsafe {
             let Buffers { source, destination, .. } = self.vacate_destination(buffers);
             with_thread_buffers(|local| {
                 let fill = |prefixes: &mut [u32]| self.format.prefixes(source, window, prefixes);
-                let order = local.ranker.rank(source.len, window.bits(), fill);
+                let Ranking { order, ignored_bits } =
+                    local.ranker.rank(source.len, window.bits(), fill, &buffers);
+                window.shift += ignored_bits;
                 source.columns(destination).for_each(|(from, to)| from.gather(order, to));
             });
             if window.shift == 0 {

@@ -26,8 +26,9 @@
 //! # Memory
 //!
 //! The caller's scratch holds one copy of the items. Bucket tables, a small fraction of that, come
-//! from the heap, and each thread keeps up to 2 MiB of buffers that stay in its cache.
+//! from the heap, and each thread keeps up to 3 MiB of buffers that stay in its cache.
 
+mod all_pairs;
 mod buffers;
 mod cache;
 mod column;

@@ -1,157 +1,219 @@
 //! Ordering a cache-sized array by short prefixes, without moving the items.
 //!
-//! A *tag* is a prefix, or its upper digit, above an item's index. Moving four-byte tags keeps the
-//! passes small whatever the items are.
+//! Counting sorts move four-byte *tags*, each an item's index below its leading digit, which keeps
+//! the passes small whatever the items are.
 
-use super::cache;
+use std::ops::Range;
+
 use super::keys::vectorised;
-use super::tuning::{ALL_PAIRS_MAX, DIGIT_BITS, LEAF_MAX, SLACK_BITS, STRETCH_BITS};
+use super::tuning::{
+    ALL_PAIRS_MAX, CROWDING, DIGIT_BITS, LEAF_MAX, PREFETCH_STEP, SLACK_BITS, STRETCH_BITS,
+};
+use super::{all_pairs, cache};
 
 const DIGITS: usize = 1 << DIGIT_BITS;
 const INDEX_BITS: u32 = u32::BITS - DIGIT_BITS;
 const _: () = assert!(LEAF_MAX <= 1 << INDEX_BITS);
-const ALL_PAIRS_INDEX_BITS: u32 = ALL_PAIRS_MAX.next_power_of_two().ilog2();
-/// The 32-bit lanes of the widest vector.
-const LANES: usize = 16;
 
 /// One thread's buffers for ranking.
 #[derive(Default)]
 pub(super) struct Ranker {
     prefixes: Vec<u32>,
     tags: Vec<u32>,
+    presorted: Vec<u32>,
     counts: Vec<u32>,
 }
 
-/// How many leading bits of `width` to rank `len` items on.
-pub(super) fn prefix_bits(len: usize, width: u32) -> u32 {
-    if len <= ALL_PAIRS_MAX {
-        return width.min(i32::BITS - 1 - ALL_PAIRS_INDEX_BITS);
-    }
-    let wanted = len.next_power_of_two().ilog2() + SLACK_BITS;
-    (if width <= wanted + STRETCH_BITS { width } else { wanted }).min(2 * DIGIT_BITS)
+/// The items' indices, in stable order of their prefixes less the last `ignored_bits` bits.
+pub(super) struct Ranking<'a> {
+    pub order: &'a [u32],
+    pub ignored_bits: u32,
+}
+
+/// Told of each pass's progress through the items, so that it can prefetch at an even pace.
+pub(super) trait Pacer {
+    fn first_pass(&self, items: Range<usize>);
+    fn last_pass(&self, items: Range<usize>);
+}
+
+/// The most bits that the prefixes of `len` items may have.
+pub(super) fn prefix_bits(len: usize) -> u32 {
+    if len <= ALL_PAIRS_MAX { all_pairs::PREFIX_BITS } else { u32::BITS }
 }
 
 impl Ranker {
-    /// Lists `0..len` in stable order of the prefixes that `fill` writes, which have `bits` bits.
-    ///
-    /// `len` is at most [`LEAF_MAX`], and `bits` at most what [`prefix_bits`] gives for it. Whatever
-    /// `fill` writes, the result is a permutation.
-    pub fn rank(&mut self, len: usize, bits: u32, fill: impl FnOnce(&mut [u32])) -> &[u32] {
+    /// Ranks `len` items, at most [`LEAF_MAX`], by the prefixes of `bits` bits that `fill` writes.
+    pub fn rank(
+        &mut self,
+        len: usize,
+        bits: u32,
+        fill: impl FnOnce(&mut [u32]),
+        pacer: &impl Pacer,
+    ) -> Ranking<'_> {
         assert!(len <= LEAF_MAX);
         if self.tags.len() < len {
             self.prefixes.resize(len.next_power_of_two(), 0);
             self.tags.resize(len.next_power_of_two(), 0);
-            self.counts.resize(2 * DIGITS, 0);
+            self.counts.resize(3 * DIGITS, 0);
         }
         let (prefixes, tags) = (&mut self.prefixes[..len], &mut self.tags[..len]);
         fill(prefixes);
         if len <= ALL_PAIRS_MAX {
-            all_pairs(prefixes, tags);
-            tags
+            all_pairs::rank(prefixes, tags);
+            Ranking { order: tags, ignored_bits: 0 }
         } else if bits <= DIGIT_BITS.min(len.ilog2() + STRETCH_BITS) {
-            one_pass(prefixes, tags, &mut self.counts[..1 << bits]);
-            tags
+            one_pass(prefixes, tags, &mut self.counts, bits, pacer);
+            Ranking { order: tags, ignored_bits: 0 }
         } else {
-            let (low, high) = self.counts.split_at_mut(DIGITS);
-            let low_bits = bits / 2;
-            two_passes(
-                prefixes,
-                tags,
-                &mut low[..1 << low_bits],
-                &mut high[..1 << (bits - low_bits)],
-            );
-            prefixes
+            let (presorted, counts) = (&mut self.presorted, &mut self.counts);
+            let ignored_bits = passes(prefixes, tags, presorted, counts, bits, pacer);
+            Ranking { order: prefixes, ignored_bits }
         }
     }
 }
 
 vectorised! {
-    /// An item's rank is the number of smaller tags. No branch depends on the keys.
-    fn all_pairs(prefixes: &[u32], order: &mut [u32]) {
-        // Signed, since older vector units have no unsigned comparison.
-        let mut tags = [0_i32; ALL_PAIRS_MAX.next_multiple_of(LANES)];
-        for (index, (tag, &prefix)) in tags.iter_mut().zip(prefixes).enumerate() {
-            *tag = (prefix << ALL_PAIRS_INDEX_BITS | index as u32) as i32;
+    fn one_pass<P: Pacer>(prefixes: &[u32], order: &mut [u32], counts: &mut [u32], bits: u32, pacer: &P) {
+        let mut digit = Digit::new(counts, 0, bits);
+        prefixes.iter().for_each(|&prefix| digit.count(prefix));
+        digit.start();
+        for items in steps(prefixes.len()) {
+            pacer.first_pass(items.clone());
+            pacer.last_pass(items.clone());
+            for (index, &prefix) in (items.start as u32..).zip(&prefixes[items]) {
+                // SAFETY: each prefix was counted, and `order` is as long as they are.
+                unsafe { digit.append(order, digit.of(prefix), index) };
+            }
         }
+    }
+
+    /// Sorts on the two leading digits, and first on a third if those leave many ties that it can
+    /// break. The order replaces the prefixes. Returns how many trailing bits were ignored.
+    fn passes<P: Pacer>(
+        prefixes: &mut [u32],
+        tags: &mut [u32],
+        presorted: &mut Vec<u32>,
+        counts: &mut [u32],
+        bits: u32,
+        pacer: &P,
+    ) -> u32 {
         let len = prefixes.len();
-        for (group, first) in tags.as_chunks::<LANES>().0.iter().zip((0..len).step_by(LANES)) {
-            let mut ranks = [0_u32; LANES];
-            for &other in &tags[..len] {
-                // Opaque, or this loop is vectorised in place of the one inside it.
-                let other = std::hint::black_box(other);
-                for lane in 0..LANES {
-                    ranks[lane] += u32::from(other < group[lane]);
+        let wanted = len.next_power_of_two().ilog2() + SLACK_BITS;
+        let used = (if bits <= wanted + STRETCH_BITS { bits } else { wanted }).min(2 * DIGIT_BITS);
+        let mut ignored = bits - used;
+        let [high, low, extra] = counts.as_chunks_mut::<DIGITS>().0 else { unreachable!() };
+        let mut low = Digit::new(low, ignored, used / 2);
+        let mut high = Digit::new(high, ignored + used / 2, used - used / 2);
+        for &prefix in &*prefixes {
+            low.count(prefix);
+            high.count(prefix);
+        }
+
+        let mut is_presorted = false;
+        let ties = (ignored > 0).then(|| (high.tie_chance(len), low.tie_chance(len)));
+        if let Some((high, low)) = ties.filter(|(high, low)| high * low * len as f32 > CROWDING) {
+            let extra_bits = ignored.min(DIGIT_BITS).min(len.ilog2() + 1);
+            let mut extra = Digit::new(extra, ignored - extra_bits, extra_bits);
+            prefixes.iter().for_each(|&prefix| extra.count(prefix));
+            // Keys that are simply equal tie as often on this digit as on any other.
+            is_presorted = extra.tie_chance(len) < CROWDING * high.max(low);
+            if is_presorted {
+                ignored -= extra_bits;
+                presorted.resize(len, 0);
+                extra.start();
+                for (index, &prefix) in prefixes.iter().enumerate() {
+                    // SAFETY: each prefix was counted, and `presorted` is as long as they are.
+                    unsafe { extra.append(presorted, extra.of(prefix), index as u32) };
                 }
             }
-            for (index, rank) in (first..len).zip(ranks) {
-                order[rank as usize] = index as u32;
+        }
+
+        low.start();
+        high.start();
+        let mut tag = |index: u32, prefix: u32| {
+            // SAFETY: each prefix was counted and comes once, and `tags` is as long as they are.
+            unsafe { low.append(tags, low.of(prefix), high.of(prefix) << INDEX_BITS | index) }
+        };
+        for items in steps(len) {
+            pacer.first_pass(items.clone());
+            if is_presorted {
+                presorted[items].iter().for_each(|&index| tag(index, prefixes[index as usize]));
+            } else {
+                (items.start as u32..).zip(&prefixes[items]).for_each(|(i, &prefix)| tag(i, prefix));
             }
         }
+        for items in steps(len) {
+            pacer.last_pass(items.clone());
+            for &tag in &tags[items] {
+                // SAFETY: the tags hold the high digits that were counted.
+                unsafe { high.append(prefixes, tag >> INDEX_BITS, tag % (1 << INDEX_BITS)) };
+            }
+        }
+        ignored
     }
+}
 
-    /// A counting sort. `counts` has a power-of-two length.
-    fn one_pass(prefixes: &[u32], order: &mut [u32], counts: &mut [u32]) {
-        assert!(counts.len().is_power_of_two() && order.len() == prefixes.len());
-        let mask = counts.len() - 1;
+#[inline(always)]
+fn steps(len: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..len).step_by(PREFETCH_STEP).map(move |start| start..len.min(start + PREFETCH_STEP))
+}
+
+/// A counting sort on some bits of the prefixes.
+struct Digit<'a> {
+    /// For each value of the digit: first its count, then where its next word goes.
+    counts: &'a mut [u32],
+    shift: u32,
+    mask: u32,
+}
+
+impl<'a> Digit<'a> {
+    #[inline(always)]
+    fn new(counts: &'a mut [u32], shift: u32, bits: u32) -> Self {
+        let counts = &mut counts[..1 << bits];
         counts.fill(0);
-        for &prefix in prefixes {
-            counts[prefix as usize & mask] += 1;
-        }
-        to_starts(counts);
-        for (index, &prefix) in prefixes.iter().enumerate() {
-            // SAFETY: these are the digits that were counted.
-            unsafe { append(order, counts, prefix as usize & mask, index as u32) };
+        Self { counts, shift, mask: (1 << bits) - 1 }
+    }
+
+    #[inline(always)]
+    fn of(&self, prefix: u32) -> u32 {
+        (prefix >> self.shift) & self.mask
+    }
+
+    #[inline(always)]
+    fn count(&mut self, prefix: u32) {
+        let digit = self.of(prefix) as usize;
+        // SAFETY: there is a count for each value that the mask leaves.
+        *unsafe { self.counts.get_unchecked_mut(digit) } += 1;
+    }
+
+    /// The chance that two of the `len` counted prefixes have the same digit.
+    #[inline(always)]
+    fn tie_chance(&self, len: usize) -> f32 {
+        let squares: u64 = self.counts.iter().map(|&count| u64::from(count).pow(2)).sum();
+        (squares - len as u64) as f32 / (len as f32 * len as f32)
+    }
+
+    /// Replaces each count with the sum of those before it.
+    #[inline(always)]
+    fn start(&mut self) {
+        let mut start = 0;
+        for count in &mut *self.counts {
+            start += std::mem::replace(count, start);
         }
     }
 
-    /// Two counting sorts, low digit first. The order replaces the prefixes.
-    fn two_passes(prefixes: &mut [u32], tags: &mut [u32], low: &mut [u32], high: &mut [u32]) {
-        assert!(low.len().is_power_of_two() && high.len().is_power_of_two());
-        assert!(high.len() <= DIGITS && tags.len() == prefixes.len());
-        let (low_mask, high_mask) = (low.len() - 1, high.len() - 1);
-        let shift = low.len().ilog2();
-        let digits = |prefix: u32| (prefix as usize & low_mask, (prefix >> shift) as usize & high_mask);
-        low.fill(0);
-        high.fill(0);
-        for &prefix in &*prefixes {
-            let (low_digit, high_digit) = digits(prefix);
-            low[low_digit] += 1;
-            high[high_digit] += 1;
+    /// # Safety
+    ///
+    /// `digit` is appended no more often than it was counted, and `words` has room for all counts.
+    #[inline(always)]
+    unsafe fn append(&mut self, words: &mut [u32], digit: u32, word: u32) {
+        // SAFETY: the caller vouches for both indices.
+        unsafe {
+            let cursor = self.counts.get_unchecked_mut(digit as usize);
+            let place = words.as_mut_ptr().add(*cursor as usize);
+            *cursor += 1;
+            cache::prefetch(place);
+            place.write(word);
         }
-        to_starts(low);
-        to_starts(high);
-        for (index, &prefix) in prefixes.iter().enumerate() {
-            let (low_digit, high_digit) = digits(prefix);
-            // SAFETY: these are the low digits that were counted.
-            unsafe { append(tags, low, low_digit, (high_digit << INDEX_BITS | index) as u32) };
-        }
-        for &tag in &*tags {
-            // SAFETY: the tags hold the high digits that were counted.
-            unsafe { append(prefixes, high, (tag >> INDEX_BITS) as usize, tag % (1 << INDEX_BITS)) };
-        }
-    }
-}
-
-/// Replaces each count with the sum of those before it.
-#[inline(always)]
-fn to_starts(counts: &mut [u32]) {
-    let mut start = 0;
-    for count in counts {
-        start += std::mem::replace(count, start);
-    }
-}
-
-/// # Safety
-///
-/// `cursors[digit]` exists and is an index of `words`.
-#[inline(always)]
-unsafe fn append(words: &mut [u32], cursors: &mut [u32], digit: usize, word: u32) {
-    // SAFETY: the caller vouches for both indices.
-    unsafe {
-        let cursor = cursors.get_unchecked_mut(digit);
-        let place = words.as_mut_ptr().add(*cursor as usize);
-        *cursor += 1;
-        cache::prefetch(place);
-        place.write(word);
     }
 }

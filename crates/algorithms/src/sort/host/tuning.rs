@@ -12,6 +12,12 @@ pub const DIGIT_BITS: u32 = 11;
 pub const SLACK_BITS: u32 = 5;
 /// Ranking takes up to this many further bits if they are the last, and so saves a pass.
 pub const STRETCH_BITS: u32 = 2;
+/// Ranking takes a third digit if two leave an item more ties than this.
+pub const CROWDING: f32 = 0.25;
+/// The items that are ranked between requests for the memory that is needed next.
+pub const PREFETCH_STEP: usize = 64;
+/// The fewest items for which those requests pay.
+pub const PREFETCH_MIN: usize = 1 << 10;
 
 /// The fewest items that several threads share.
 pub const PARALLEL_MIN: usize = 1 << 13;
