@@ -4,7 +4,7 @@
 
 use std::ptr;
 
-use super::cache;
+use super::{cache, counting};
 
 /// An array of items of `size` bytes.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,13 +67,12 @@ impl Column {
     /// Those items of `self` are readable, and those of `to` writable and apart from them.
     pub unsafe fn gather(self, indices: &[u32], to: Self) {
         let size = self.size;
-        specialise!(size => for (place, &index) in indices.iter().enumerate() {
+        specialise!(size => counting::in_batches(indices, |index| index, |place, index| {
             // SAFETY: the caller vouches for both items.
             unsafe {
-                let item = self.start.add(index as usize * size);
-                to.start.add(place * size).copy_from_nonoverlapping(item, size);
+                to.start.add(place * size).copy_from_nonoverlapping(self.start.add(index * size), size);
             }
-        });
+        }));
     }
 
     /// Moves `self[i]` to `to[cursors[buckets[i]]]`, and advances that cursor.
@@ -83,15 +82,18 @@ impl Column {
     /// Each bucket has a cursor. Those items of `self` are readable, and those of `to` writable.
     pub unsafe fn scatter(self, buckets: &[u32], cursors: &mut [usize], to: Self) {
         let size = self.size;
-        specialise!(size => for (index, &bucket) in buckets.iter().enumerate() {
-            // SAFETY: the caller vouches for the cursor and both items.
+        let mut take = |bucket| {
+            // SAFETY: the caller vouches for the cursor.
+            let cursor: &mut usize = unsafe { cursors.get_unchecked_mut(bucket) };
+            std::mem::replace(cursor, *cursor + 1)
+        };
+        specialise!(size => counting::in_batches(buckets, &mut take, |index, place| {
+            // SAFETY: the caller vouches for both items.
             unsafe {
-                let cursor = cursors.get_unchecked_mut(bucket as usize);
-                let place = to.start.add(*cursor * size);
-                *cursor += 1;
-                cache::prefetch(place.wrapping_add(cache::LINE));
+                let place = to.start.add(place * size);
+                cache::prefetch(place);
                 place.copy_from_nonoverlapping(self.start.add(index * size), size);
             }
-        });
+        }));
     }
 }

@@ -10,8 +10,8 @@ use super::order::Window;
 use super::rows::Rows;
 use super::splitter::Splitter;
 use super::tuning::{
-    BUCKET_BITS, BUCKET_ITEMS, BUCKETS_PER_THREAD, CHUNK_ITEMS, CHUNKS_PER_THREAD, LEAF_MAX,
-    PARALLEL_MIN, TASK_MIN,
+    BUCKET_BITS, BUCKET_ITEMS, BUCKETS_PER_THREAD, CHEAP_BUCKET_BITS, CHUNK_ITEMS,
+    CHUNKS_PER_THREAD, LARGE_BUCKET_ITEMS, LEAF_MAX, PARALLEL_MIN, TASK_MIN,
 };
 
 /// Where some items are, where they must end up, and room to work in.
@@ -91,12 +91,10 @@ impl Sorter<'_> {
     /// See [`Buffers`].
     unsafe fn sort_buckets(self, buffers: Buffers, range: Option<Window>) {
         let Buffers { source, destination, spare } = buffers;
-        let shares = self.threads() * BUCKETS_PER_THREAD;
-        let wanted = (source.len / BUCKET_ITEMS).max(shares).next_power_of_two();
         let target = if source == spare { destination } else { spare };
         // SAFETY: the source is readable, and the target writable and apart from it.
         let starts = unsafe {
-            let bits = wanted.ilog2().min(BUCKET_BITS);
+            let bits = self.bucket_bits(source.len);
             self.partition(source, target, &Splitter::new(self.format, source, range, bits))
         };
 
@@ -105,7 +103,8 @@ impl Sorter<'_> {
             Buffers { source: target, ..buffers }.slice(starts[index]..starts[index + 1])
         };
         let is_large = |bucket: &Buffers| {
-            self.threads() > 1 && bucket.source.len > (source.len / shares).max(PARALLEL_MIN)
+            self.threads() > 1
+                && bucket.source.len > (source.len / self.threads()).max(PARALLEL_MIN)
         };
         self.for_each(buckets, &|index| {
             if !is_large(&bucket(index)) {
@@ -165,6 +164,13 @@ impl Sorter<'_> {
                 from.slice(chunk.clone()).copy_to(to.slice(chunk));
             });
         }
+    }
+
+    /// The logarithm of the number of buckets to aim for.
+    fn bucket_bits(self, len: usize) -> u32 {
+        let small = (len / BUCKET_ITEMS).min(1 << CHEAP_BUCKET_BITS);
+        let wanted = small.max(len / LARGE_BUCKET_ITEMS).max(self.threads() * BUCKETS_PER_THREAD);
+        wanted.next_power_of_two().ilog2().min(BUCKET_BITS)
     }
 
     /// Into how many chunks a pass over `len` rows is cut.

@@ -170,7 +170,8 @@ impl<K: RadixKey, V: Copy> Format for Typed<K, V> {
             let pairs = keys.iter().zip(keys.iter().skip(1));
             if !pairs.fold(false, |ties, (a, b)| ties | same(a, b)) {
                 // Without ties the loop is simple enough for vectors.
-                return (0..to.len).for_each(|i| Self::write(to, to.len - 1 - i, Self::read(from, i)));
+                return (0..to.len)
+                    .for_each(|i| Self::write(to, to.len - 1 - i, Self::read(from, i)));
             }
             for run in keys.chunk_by(same) {
                 let end = start + run.len();

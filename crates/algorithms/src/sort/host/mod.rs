@@ -33,6 +33,8 @@ mod buffers;
 mod cache;
 mod column;
 mod combine;
+mod counting;
+mod digit;
 mod driver;
 mod format;
 mod items;

@@ -3,11 +3,11 @@
 use std::sync::OnceLock;
 
 use super::buffers::with_thread_buffers;
-use super::cache;
 use super::driver::Sorter;
 use super::rows::Rows;
 use super::splitter::Splitter;
 use super::tuning::{BLOCK, PREFETCH_BLOCKS, STREAM_MIN_BYTES};
+use super::{cache, counting};
 
 impl Sorter<'_> {
     /// Moves the rows of `from` to their buckets in `to`, and returns where each bucket starts,
@@ -42,10 +42,10 @@ impl Sorter<'_> {
         let mut buckets = [0; BLOCK];
         for block in rows.blocks(BLOCK) {
             cache::prefetch_range(block.keys.at(PREFETCH_BLOCKS * BLOCK), BLOCK * block.keys.size);
-            // SAFETY: the caller vouches for the rows.
-            for &bucket in unsafe { splitter.classify(self.format, block, &mut buckets) } {
-                counts[bucket as usize] += 1;
-            }
+            // SAFETY: the caller vouches for the rows, and there is a count for each bucket.
+            unsafe {
+                counting::count(splitter.classify(self.format, block, &mut buckets), &mut counts)
+            };
         }
         counts
     }

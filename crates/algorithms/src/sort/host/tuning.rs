@@ -15,7 +15,7 @@ pub const STRETCH_BITS: u32 = 2;
 /// Ranking takes a third digit if two leave an item more ties than this.
 pub const CROWDING: f32 = 0.25;
 /// The items that are ranked between requests for the memory that is needed next.
-pub const PREFETCH_STEP: usize = 64;
+pub const RANK_STEP: usize = 128;
 /// The fewest items for which those requests pay.
 pub const PREFETCH_MIN: usize = 1 << 10;
 
@@ -28,9 +28,13 @@ pub const CHUNK_ITEMS: usize = 1 << 18;
 /// The most chunks for a thread.
 pub const CHUNKS_PER_THREAD: usize = 4;
 /// The items that a partition aims to put in a bucket.
-pub const BUCKET_ITEMS: usize = 1 << 13;
-/// The fewest buckets for a thread. A bucket larger than this part of its share gets all threads.
-pub const BUCKETS_PER_THREAD: usize = 4;
+pub const BUCKET_ITEMS: usize = 1 << 12;
+/// The items in a bucket when there are many buckets, and each further one slows the partition.
+pub const LARGE_BUCKET_ITEMS: usize = 1 << 15;
+/// The fewest buckets for a thread. A bucket with more than a thread's share gets all threads.
+pub const BUCKETS_PER_THREAD: usize = 2;
+/// Beyond 2 to this power buckets, a partition aims for [`LARGE_BUCKET_ITEMS`] instead.
+pub const CHEAP_BUCKET_BITS: u32 = 9;
 /// A partition aims for at most 2 to this power buckets.
 pub const BUCKET_BITS: u32 = 11;
 /// Keys sampled for each bucket.
@@ -42,6 +46,8 @@ pub const CELL_BITS: u32 = 12;
 /// Every bucket's key range is at least this many bits shorter, which bounds the recursion.
 pub const PROGRESS_BITS: u32 = 4;
 
+/// The places that are taken before any is written.
+pub const BATCH: usize = 4;
 /// The keys that are classified at a time.
 pub const BLOCK: usize = 256;
 /// How many blocks ahead a pass asks for its input.
