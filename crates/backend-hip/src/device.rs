@@ -1,0 +1,180 @@
+//! Finding devices, and compiling and loading programs on one.
+
+use std::ffi::{CStr, c_int};
+use std::ptr;
+use std::sync::Arc;
+
+use granum_core::ir::Program;
+use granum_core::{DeviceKind, Error, Properties, Result};
+use granum_gpu::cpp;
+use granum_gpu::driver::{Buffer, Device, Driver, Function, Placement, Queue};
+use hip_sys::hiprt::{self as sys, hipDeviceAttribute_t as Attribute};
+
+use crate::api::{Api, Context, DeviceProperties, Owned, call};
+use crate::buffer::HipBuffer;
+use crate::dialect::{Compiler, HipDialect, ROCM};
+use crate::queue::HipQueue;
+
+/// `hipRuntimeGetVersion` multiplies the major version by this.
+const MAJOR_VERSION_UNIT: c_int = 10_000_000;
+/// The kernel argument segment, less the hidden arguments that the runtime appends.
+const MAX_ARGUMENT_BYTES: usize = 4096 - 256;
+/// The local data share that `__syncthreads_or` takes for itself.
+const RESERVED_SCRATCH_BYTES: usize = 256;
+/// What the name of a device ends with if software implements it.
+const EMULATED_SUFFIX: &str = "(emulated)";
+
+/// The HIP runtime.
+#[derive(Clone, Copy, Debug)]
+pub struct HipDriver;
+
+impl Driver for HipDriver {
+    const NAME: &'static str = ROCM.backend;
+
+    fn devices() -> Result<Vec<Properties>> {
+        contexts()?.into_iter().map(|context| Ok(describe(context)?.0)).collect()
+    }
+
+    fn open(ordinal: usize) -> Result<Box<dyn Device>> {
+        let contexts = contexts()?;
+        let &context = contexts.get(ordinal).ok_or_else(|| {
+            unavailable(format!("there is no device {ordinal}; {} are visible", contexts.len()))
+        })?;
+        let (properties, architecture) = describe(context)?;
+        let mut version = 0;
+        // SAFETY: the pointer is to a live integer.
+        unsafe { call!(context.api, hipRuntimeGetVersion(&mut version)) }?;
+        let compiler = Compiler::find(&architecture, (version / MAJOR_VERSION_UNIT) as u32)?;
+        Ok(Box::new(HipDevice { context, properties, compiler }))
+    }
+}
+
+fn unavailable(reason: String) -> Error {
+    Error::Unavailable { backend: HipDriver::NAME, reason }
+}
+
+/// One for each visible device; at least one.
+fn contexts() -> Result<Vec<Context>> {
+    let (api, mut count) = (Api::get()?, 0);
+    // SAFETY: the pointer is to a live integer.
+    let cause = match unsafe { call!(api, hipGetDeviceCount(&mut count)) } {
+        Ok(()) if count > 0 => {
+            return Ok((0..count).map(|ordinal| Context { api, ordinal }).collect());
+        }
+        Ok(()) => "the runtime lists none".into(),
+        Err(failure) => failure.to_string(),
+    };
+    Err(unavailable(format!(
+        "no device was found: {cause}; check that this machine has an AMD GPU and the amdgpu \
+         driver, that you may open /dev/kfd, and that HIP_VISIBLE_DEVICES and \
+         ROCR_VISIBLE_DEVICES do not hide it"
+    )))
+}
+
+/// A device's properties and architecture.
+fn describe(Context { api, ordinal }: Context) -> Result<(Properties, String)> {
+    let attribute = |attribute| {
+        let mut value = 0;
+        // SAFETY: the pointer is to a live integer.
+        unsafe { call!(api, hipDeviceGetAttribute(&mut value, attribute, ordinal)) }
+            .map(|()| value as usize)
+    };
+    let (mut raw, mut memory_bytes) = (DeviceProperties::EMPTY, 0);
+    // SAFETY: the pointers are to live values of the types that the functions fill in.
+    unsafe {
+        call!(api, hipGetDevicePropertiesR0600(&mut raw, ordinal))?;
+        call!(api, hipDeviceTotalMem(&mut memory_bytes, ordinal))?;
+    }
+    let [name, architecture] = [&raw.name, &raw.architecture]
+        .map(|text| CStr::from_bytes_until_nul(text).unwrap_or_default().to_string_lossy());
+    let scratch_bytes = attribute(Attribute::hipDeviceAttributeMaxSharedMemoryPerBlock)?
+        .saturating_sub(RESERVED_SCRATCH_BYTES);
+    let properties = Properties {
+        backend: HipDriver::NAME,
+        ordinal: ordinal as usize,
+        kind: if name.ends_with(EMULATED_SUFFIX) { DeviceKind::Emulated } else { DeviceKind::Gpu },
+        // The runtime has no name for a card that is newer than its list.
+        name: if name.is_empty() { &architecture } else { &name }.to_string(),
+        compute_units: attribute(Attribute::hipDeviceAttributeMultiprocessorCount)?,
+        warp_width: attribute(Attribute::hipDeviceAttributeWarpSize)?,
+        max_team_size: attribute(Attribute::hipDeviceAttributeMaxThreadsPerBlock)?,
+        scratch_bytes,
+        large_scratch_bytes: scratch_bytes,
+        memory_bytes: Some(memory_bytes as u64),
+        forward_progress: true,
+    };
+    Ok((properties, architecture.into()))
+}
+
+struct HipDevice {
+    context: Context,
+    properties: Properties,
+    compiler: Compiler,
+}
+
+impl Device for HipDevice {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn max_argument_bytes(&self) -> usize {
+        MAX_ARGUMENT_BYTES
+    }
+
+    fn compiler_identity(&self) -> String {
+        self.compiler.identity()
+    }
+
+    fn translate(&self, _label: &str, program: &Program) -> Result<Vec<u8>> {
+        Ok(cpp::emit(&HipDialect, program).into_bytes())
+    }
+
+    fn compile(&self, label: &str, _program: &Program, source: &[u8]) -> Result<Vec<u8>> {
+        Ok(self.compiler.compile(label, source)?.binary)
+    }
+
+    unsafe fn load(&self, program: &Program, _: &[u8], binary: &[u8]) -> Result<Arc<dyn Function>> {
+        let (context, binary, mut raw) = (self.context, Box::<[u8]>::from(binary), ptr::null_mut());
+        // SAFETY: the caller vouches for the code object, which outlives the module.
+        let module = unsafe {
+            Owned::new(context, context.api.hipModuleUnload, |api, module| {
+                call!(api, hipModuleLoadData(module, binary.as_ptr().cast()))
+            })
+        }?;
+        // SAFETY: the module is live, and the name is a C string.
+        unsafe {
+            call!(context.api, hipModuleGetFunction(&mut raw, module.raw, cpp::ENTRY.as_ptr()))
+        }?;
+        Ok(Arc::new(HipFunction {
+            raw,
+            threads: program.threads,
+            scratch_bytes: program.scratch_bytes,
+            _module: module,
+            _binary: binary,
+        }))
+    }
+
+    fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<Arc<dyn Buffer>>> {
+        Ok(HipBuffer::new(self.context, bytes, placement)?.map(|buffer| Arc::new(buffer) as _))
+    }
+
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(HipQueue::new(self.context)?))
+    }
+}
+
+pub(crate) struct HipFunction {
+    pub(crate) raw: sys::hipFunction_t,
+    pub(crate) threads: u32,
+    pub(crate) scratch_bytes: u32,
+    _module: Owned<sys::ihipModule_t>,
+    /// The runtime does not promise to copy a code object.
+    _binary: Box<[u8]>,
+}
+
+// SAFETY: `raw` is an immutable part of the module, which belongs to no thread.
+unsafe impl Send for HipFunction {}
+// SAFETY: as above.
+unsafe impl Sync for HipFunction {}
+
+impl Function for HipFunction {}
