@@ -1,7 +1,7 @@
-//! A device's primary context, and the handles that belong to it.
+//! A device's primary context.
 
 use cust::device::Device;
-use cust::sys::{self, CUcontext, CUresult};
+use cust::sys::{self, CUcontext};
 use granum_core::Result;
 
 use crate::api::{check, create};
@@ -38,38 +38,5 @@ impl Context {
             unsafe { sys::cuCtxSetCurrent(previous) };
         }
         outcome
-    }
-}
-
-/// A driver object that is destroyed on drop.
-pub(crate) struct Owned<T> {
-    pub(crate) context: Context,
-    pub(crate) raw: *mut T,
-    destroy: unsafe extern "C" fn(*mut T) -> CUresult,
-}
-
-// SAFETY: the driver locks its objects itself.
-unsafe impl<T> Send for Owned<T> {}
-// SAFETY: as above.
-unsafe impl<T> Sync for Owned<T> {}
-
-impl<T> Owned<T> {
-    /// # Safety
-    ///
-    /// `destroy` is what frees the handle that `make` writes.
-    pub(crate) unsafe fn new(
-        context: Context,
-        make: impl FnOnce(*mut *mut T) -> CUresult,
-        destroy: unsafe extern "C" fn(*mut T) -> CUresult,
-    ) -> Result<Self> {
-        Ok(Self { context, raw: context.with(|| create(make))?, destroy })
-    }
-}
-
-impl<T> Drop for Owned<T> {
-    fn drop(&mut self) {
-        // A failure here means a dead context, which the next call that can fail reports.
-        // SAFETY: the promise made to `new`.
-        let _ = self.context.with(|| check(unsafe { (self.destroy)(self.raw) }));
     }
 }

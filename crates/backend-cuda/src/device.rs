@@ -1,24 +1,15 @@
 //! Finding and opening GPUs.
 
-use std::sync::Arc;
-
 use cust::CudaApiVersion;
 use cust::device::{Device as Gpu, DeviceAttribute};
 use cust::sys::{self, CUdevice_attribute};
-use granum_core::ir::Program;
 use granum_core::{DeviceKind, Error, Properties, Result};
-use granum_gpu::cpp;
-use granum_gpu::driver::{Buffer, Device, Driver, Function, Placement, Queue};
+use granum_gpu::driver::{Device, Driver};
+use granum_gpu::streams::StreamDevice;
 
 use crate::api::{self, BACKEND, check, failure};
-use crate::buffer::CudaBuffer;
 use crate::context::Context;
-use crate::dialect::{Compiler, CudaDialect};
-use crate::function::CudaFunction;
-use crate::queue::CudaQueue;
-
-/// The size of a kernel's parameters that every supported driver takes.
-const MAX_ARGUMENT_BYTES: usize = 4096;
+use crate::dialect::Compiler;
 
 /// NVIDIA's CUDA driver.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +37,7 @@ impl Driver for CudaDriver {
         let driver = CudaApiVersion::get().map_err(failure)?;
         let compiler = Compiler::find(architecture as u32, driver.major() as u32)?;
         let (properties, context) = (describe(ordinal)?, Context::retain(gpu)?);
-        Ok(Box::new(CudaDevice { properties, context, compiler }))
+        Ok(Box::new(StreamDevice { api: context, compiler, properties }))
     }
 }
 
@@ -78,49 +69,4 @@ fn describe(ordinal: usize) -> Result<Properties> {
         memory_bytes: Some(gpu.total_memory().map_err(failure)? as u64),
         forward_progress: true,
     })
-}
-
-struct CudaDevice {
-    properties: Properties,
-    context: Context,
-    compiler: Compiler,
-}
-
-impl Device for CudaDevice {
-    fn properties(&self) -> &Properties {
-        &self.properties
-    }
-
-    fn max_argument_bytes(&self) -> usize {
-        MAX_ARGUMENT_BYTES
-    }
-
-    fn compiler_identity(&self) -> String {
-        self.compiler.identity()
-    }
-
-    fn translate(&self, _label: &str, program: &Program) -> Result<Vec<u8>> {
-        Ok(cpp::emit(&CudaDialect, program).into_bytes())
-    }
-
-    fn compile(&self, label: &str, _program: &Program, source: &[u8]) -> Result<Vec<u8>> {
-        Ok(self.compiler.compile(label, source)?.binary)
-    }
-
-    unsafe fn load(
-        &self,
-        program: &Program,
-        _source: &[u8],
-        binary: &[u8],
-    ) -> Result<Arc<dyn Function>> {
-        Ok(Arc::new(self.context.with(|| CudaFunction::load(program, binary))?))
-    }
-
-    fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<Arc<dyn Buffer>>> {
-        Ok(CudaBuffer::new(self.context, bytes, placement)?.map(|buffer| Arc::new(buffer) as _))
-    }
-
-    fn queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(CudaQueue::new(self.context)?))
-    }
 }

@@ -1,7 +1,7 @@
 //! CUDA C++, and NVRTC to compile it. Neither needs a driver or a GPU.
 
 use granum_core::{Error, Result};
-use granum_gpu::cpp::Dialect;
+use granum_gpu::cpp::{Dialect, Toolchain};
 use granum_gpu::rtc::{self, Compiled, Vendor};
 
 /// The most teams along a grid's x axis.
@@ -49,18 +49,19 @@ impl Compiler {
         let nvrtc = rtc::Compiler::find(&NVRTC, &names[usize::from(only_12)..])?;
         Ok(Self { nvrtc, architecture })
     }
+}
 
-    /// Everything besides the source that the output depends on.
-    pub fn identity(&self) -> String {
+impl Toolchain for Compiler {
+    fn dialect(&self) -> &dyn Dialect {
+        &CudaDialect
+    }
+
+    fn identity(&self) -> String {
         format!("{} {}", self.nvrtc.identity(), options("sm", self.architecture).join(" "))
     }
 
-    /// Compiles to a cubin or, if the GPU is newer than NVRTC, to PTX that the driver finishes.
-    ///
-    /// # Errors
-    ///
-    /// NVRTC cannot be loaded, or refuses the source.
-    pub fn compile(&self, label: &str, source: &[u8]) -> Result<Compiled> {
+    /// Gives a cubin or, if the GPU is newer than NVRTC, PTX that the driver finishes.
+    fn compile(&self, label: &str, source: &[u8]) -> Result<Compiled> {
         let compile = |kind, architecture, output| {
             self.nvrtc.compile(label, source, &options(kind, architecture), output)
         };

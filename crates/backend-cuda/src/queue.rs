@@ -1,129 +1,93 @@
-//! Streams, events and graphs.
+//! CUDA's names for the calls on streams, events and graphs.
 //!
 //! These go through `cust::sys`: cust's own streams always block on the null stream, its events
 //! cannot be waited for twice, and it has no graphs.
-
-use std::any::Any;
-use std::sync::Arc;
-use std::time::Duration;
 
 use cust::event::EventFlags;
 use cust::stream::StreamFlags;
 use cust::sys::{self, CUresult, CUstreamCaptureMode};
 use granum_core::Result;
-use granum_gpu::driver::{Command, Event, Graph, Queue, Span};
+use granum_core::ir::Program;
+use granum_gpu::driver::Placement;
+use granum_gpu::streams::{Call, Kind, StreamApi};
 
 use crate::api::check;
-use crate::context::{Context, Owned};
+use crate::buffer::CudaBuffer;
+use crate::context::Context;
 use crate::function::CudaFunction;
 
-pub(crate) struct CudaQueue(Owned<sys::CUstream_st>);
-struct CudaEvent(Owned<sys::CUevent_st>);
-struct CudaGraph(Owned<sys::CUgraphExec_st>);
+impl StreamApi for Context {
+    /// The size of a kernel's parameters that every supported driver takes.
+    const MAX_ARGUMENT_BYTES: usize = 4096;
 
-impl Graph for CudaGraph {}
+    type Function = CudaFunction;
+    type Buffer = CudaBuffer;
 
-#[inline]
-fn ours<T: Any>(object: &dyn Any) -> &T {
-    object.downcast_ref().expect("the runtime gives a driver only its own objects")
-}
+    unsafe fn load(self, program: &Program, binary: &[u8]) -> Result<CudaFunction> {
+        self.with(|| CudaFunction::load(program, binary))
+    }
 
-impl CudaQueue {
-    pub(crate) fn new(context: Context) -> Result<Self> {
-        // SAFETY: these are a stream's two ends.
-        unsafe {
-            let make = |stream| sys::cuStreamCreate(stream, StreamFlags::NON_BLOCKING.bits());
-            Owned::new(context, make, sys::cuStreamDestroy_v2).map(Self)
-        }
+    fn allocate(self, bytes: usize, placement: Placement) -> Result<Option<CudaBuffer>> {
+        CudaBuffer::new(self, bytes, placement)
     }
 
     #[inline]
-    fn call(&self, call: impl FnOnce(sys::CUstream) -> CUresult) -> Result<()> {
-        self.0.context.with(|| check(call(self.0.raw)))
+    unsafe fn call(self, call: Call<'_, CudaFunction>) -> Result<()> {
+        // SAFETY: the context is current, and the caller vouches for the rest.
+        self.with(|| check(unsafe { dispatch(call) }))
     }
 }
 
-impl Queue for CudaQueue {
-    unsafe fn submit(&mut self, command: Command<'_>) -> Result<()> {
-        let address = |span: Span<'_>| span.buffer.address() + span.offset as u64;
-        // SAFETY: the caller keeps the function and the memory alive.
-        self.call(|stream| unsafe {
-            match command {
-                Command::Launch { function, teams, arguments } => {
-                    ours::<CudaFunction>(function).launch(stream, teams, arguments)
-                }
-                Command::Copy { destination, source, bytes } => {
-                    sys::cuMemcpyAsync(address(destination), address(source), bytes, stream)
-                }
-                Command::Zero { destination, bytes } => {
-                    sys::cuMemsetD8Async(address(destination), 0, bytes, stream)
-                }
+/// # Safety
+///
+/// As for [`StreamApi::call`], with the handles' context current.
+#[inline]
+unsafe fn dispatch(call: Call<'_, CudaFunction>) -> CUresult {
+    // SAFETY: the caller vouches for the handles, outputs and memory.
+    unsafe {
+        match call {
+            Call::CreateStream { out } => {
+                sys::cuStreamCreate(out.cast(), StreamFlags::NON_BLOCKING.bits())
             }
-        })
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    fn signal(&mut self, timed: bool) -> Result<Arc<dyn Event>> {
-        let flags = if timed { EventFlags::DEFAULT } else { EventFlags::DISABLE_TIMING };
-        // SAFETY: these are an event's two ends, and it may be destroyed while pending.
-        unsafe {
-            let make = |event| sys::cuEventCreate(event, flags.bits());
-            let event = Owned::new(self.0.context, make, sys::cuEventDestroy_v2)?;
-            self.call(|stream| sys::cuEventRecord(event.raw, stream))?;
-            Ok(Arc::new(CudaEvent(event)))
+            Call::Launch { stream, function, teams, arguments } => {
+                function.launch(stream.cast(), teams, arguments)
+            }
+            Call::Copy { stream, to, from, bytes } => {
+                sys::cuMemcpyAsync(to, from, bytes, stream.cast())
+            }
+            Call::Zero { stream, to, bytes } => sys::cuMemsetD8Async(to, 0, bytes, stream.cast()),
+            Call::CreateEvent { out, timed } => {
+                let flags = if timed { EventFlags::DEFAULT } else { EventFlags::DISABLE_TIMING };
+                sys::cuEventCreate(out.cast(), flags.bits())
+            }
+            Call::RecordEvent { event, stream } => sys::cuEventRecord(event.cast(), stream.cast()),
+            Call::WaitEvent { stream, event } => {
+                sys::cuStreamWaitEvent(stream.cast(), event.cast(), 0)
+            }
+            Call::QueryEvent { pending, event } => {
+                let result = sys::cuEventQuery(event.cast());
+                *pending = result == CUresult::CUDA_ERROR_NOT_READY;
+                if *pending { CUresult::CUDA_SUCCESS } else { result }
+            }
+            Call::SynchronizeEvent { event } => sys::cuEventSynchronize(event.cast()),
+            Call::ElapsedTime { out, start, end } => {
+                sys::cuEventElapsedTime(out, start.cast(), end.cast())
+            }
+            Call::BeginCapture { stream } => {
+                let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+                sys::cuStreamBeginCapture_v2(stream.cast(), mode)
+            }
+            Call::EndCapture { out, stream } => sys::cuStreamEndCapture(stream.cast(), out.cast()),
+            Call::Instantiate { out, graph } => {
+                sys::cuGraphInstantiateWithFlags(out.cast(), graph.cast(), 0)
+            }
+            Call::Replay { executable, stream } => {
+                sys::cuGraphLaunch(executable.cast(), stream.cast())
+            }
+            Call::Destroy(Kind::Stream, raw) => sys::cuStreamDestroy_v2(raw.cast()),
+            Call::Destroy(Kind::Event, raw) => sys::cuEventDestroy_v2(raw.cast()),
+            Call::Destroy(Kind::Graph, raw) => sys::cuGraphDestroy(raw.cast()),
+            Call::Destroy(Kind::Executable, raw) => sys::cuGraphExecDestroy(raw.cast()),
         }
-    }
-
-    fn wait_for(&mut self, event: &dyn Event) -> Result<()> {
-        // SAFETY: both handles are alive, and the driver does not need the event afterwards.
-        self.call(|stream| unsafe {
-            sys::cuStreamWaitEvent(stream, ours::<CudaEvent>(event).0.raw, 0)
-        })
-    }
-
-    fn elapsed(&mut self, start: &dyn Event, end: &dyn Event) -> Result<Duration> {
-        let [start, end] = [start, end].map(|event| ours::<CudaEvent>(event).0.raw);
-        let mut milliseconds = 0.0;
-        // SAFETY: both events are alive, and the call writes one live local.
-        self.call(|_| unsafe { sys::cuEventElapsedTime(&mut milliseconds, start, end) })?;
-        Ok(Duration::from_secs_f64(f64::from(milliseconds.max(0.0)) / 1e3))
-    }
-
-    fn instantiate(&mut self, commands: &[Command<'_>]) -> Result<Box<dyn Graph>> {
-        // On a stream of its own, and relaxed, a capture constrains no other thread or event.
-        let (context, mode) = (self.0.context, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
-        let mut recorder = Self::new(context)?;
-        // SAFETY: a capturing stream runs nothing, and each handle is paired with its destructor.
-        unsafe {
-            recorder.call(|stream| sys::cuStreamBeginCapture_v2(stream, mode))?;
-            let recorded = commands.iter().try_for_each(|&command| recorder.submit(command));
-            let end = |graph| sys::cuStreamEndCapture(recorder.0.raw, graph);
-            let graph = recorded.and(Owned::new(context, end, sys::cuGraphDestroy))?;
-            let make = |executable| sys::cuGraphInstantiateWithFlags(executable, graph.raw, 0);
-            Ok(Box::new(CudaGraph(Owned::new(context, make, sys::cuGraphExecDestroy)?)))
-        }
-    }
-
-    unsafe fn replay(&mut self, graph: &dyn Graph) -> Result<()> {
-        // SAFETY: the caller keeps the graph and its memory alive.
-        self.call(|stream| unsafe { sys::cuGraphLaunch(ours::<CudaGraph>(graph).0.raw, stream) })
-    }
-}
-
-impl Event for CudaEvent {
-    fn is_done(&self) -> Result<bool> {
-        // SAFETY: the event is alive.
-        self.0.context.with(|| match unsafe { sys::cuEventQuery(self.0.raw) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            result => check(result).map(|()| true),
-        })
-    }
-
-    fn wait(&self) -> Result<()> {
-        // SAFETY: the event is alive.
-        self.0.context.with(|| check(unsafe { sys::cuEventSynchronize(self.0.raw) }))
     }
 }

@@ -1,24 +1,17 @@
-//! Finding devices, and compiling and loading programs on one.
+//! Finding and opening GPUs.
 
 use std::ffi::{CStr, c_int};
-use std::ptr;
-use std::sync::Arc;
 
-use granum_core::ir::Program;
 use granum_core::{DeviceKind, Error, Properties, Result};
-use granum_gpu::cpp;
-use granum_gpu::driver::{Buffer, Device, Driver, Function, Placement, Queue};
-use hip_sys::hiprt::{self as sys, hipDeviceAttribute_t as Attribute};
+use granum_gpu::driver::{Device, Driver};
+use granum_gpu::streams::StreamDevice;
+use hip_sys::hiprt::hipDeviceAttribute_t as Attribute;
 
-use crate::api::{Api, Context, DeviceProperties, Owned, call};
-use crate::buffer::HipBuffer;
-use crate::dialect::{Compiler, HipDialect, ROCM};
-use crate::queue::HipQueue;
+use crate::api::{Api, Context, DeviceProperties, call};
+use crate::dialect::{Compiler, ROCM};
 
 /// `hipRuntimeGetVersion` multiplies the major version by this.
 const MAJOR_VERSION_UNIT: c_int = 10_000_000;
-/// The kernel argument segment, less the hidden arguments that the runtime appends.
-const MAX_ARGUMENT_BYTES: usize = 4096 - 256;
 /// The local data share that `__syncthreads_or` takes for itself.
 const RESERVED_SCRATCH_BYTES: usize = 256;
 /// What the name of a device ends with if software implements it.
@@ -45,7 +38,7 @@ impl Driver for HipDriver {
         // SAFETY: the pointer is to a live integer.
         unsafe { call!(context.api, hipRuntimeGetVersion(&mut version)) }?;
         let compiler = Compiler::find(&architecture, (version / MAJOR_VERSION_UNIT) as u32)?;
-        Ok(Box::new(HipDevice { context, properties, compiler }))
+        Ok(Box::new(StreamDevice { api: context, compiler, properties }))
     }
 }
 
@@ -105,76 +98,3 @@ fn describe(Context { api, ordinal }: Context) -> Result<(Properties, String)> {
     };
     Ok((properties, architecture.into()))
 }
-
-struct HipDevice {
-    context: Context,
-    properties: Properties,
-    compiler: Compiler,
-}
-
-impl Device for HipDevice {
-    fn properties(&self) -> &Properties {
-        &self.properties
-    }
-
-    fn max_argument_bytes(&self) -> usize {
-        MAX_ARGUMENT_BYTES
-    }
-
-    fn compiler_identity(&self) -> String {
-        self.compiler.identity()
-    }
-
-    fn translate(&self, _label: &str, program: &Program) -> Result<Vec<u8>> {
-        Ok(cpp::emit(&HipDialect, program).into_bytes())
-    }
-
-    fn compile(&self, label: &str, _program: &Program, source: &[u8]) -> Result<Vec<u8>> {
-        Ok(self.compiler.compile(label, source)?.binary)
-    }
-
-    unsafe fn load(&self, program: &Program, _: &[u8], binary: &[u8]) -> Result<Arc<dyn Function>> {
-        let (context, binary, mut raw) = (self.context, Box::<[u8]>::from(binary), ptr::null_mut());
-        // SAFETY: the caller vouches for the code object, which outlives the module.
-        let module = unsafe {
-            Owned::new(context, context.api.hipModuleUnload, |api, module| {
-                call!(api, hipModuleLoadData(module, binary.as_ptr().cast()))
-            })
-        }?;
-        // SAFETY: the module is live, and the name is a C string.
-        unsafe {
-            call!(context.api, hipModuleGetFunction(&mut raw, module.raw, cpp::ENTRY.as_ptr()))
-        }?;
-        Ok(Arc::new(HipFunction {
-            raw,
-            threads: program.threads,
-            scratch_bytes: program.scratch_bytes,
-            _module: module,
-            _binary: binary,
-        }))
-    }
-
-    fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<Arc<dyn Buffer>>> {
-        Ok(HipBuffer::new(self.context, bytes, placement)?.map(|buffer| Arc::new(buffer) as _))
-    }
-
-    fn queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(HipQueue::new(self.context)?))
-    }
-}
-
-pub(crate) struct HipFunction {
-    pub(crate) raw: sys::hipFunction_t,
-    pub(crate) threads: u32,
-    pub(crate) scratch_bytes: u32,
-    _module: Owned<sys::ihipModule_t>,
-    /// The runtime does not promise to copy a code object.
-    _binary: Box<[u8]>,
-}
-
-// SAFETY: `raw` is an immutable part of the module, which belongs to no thread.
-unsafe impl Send for HipFunction {}
-// SAFETY: as above.
-unsafe impl Sync for HipFunction {}
-
-impl Function for HipFunction {}

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::sync::OnceLock;
 
 use granum_core::{Error, Result};
-use granum_gpu::cpp::Dialect;
+use granum_gpu::cpp::{Dialect, Toolchain};
 use granum_gpu::rtc::{self, Compiled, Vendor};
 
 pub(crate) static ROCM: Vendor = Vendor {
@@ -68,26 +68,6 @@ impl Compiler {
         self
     }
 
-    /// Everything besides the source that the output depends on.
-    pub fn identity(&self) -> String {
-        format!("{} {}", self.hiprtc.identity(), self.options.join(" "))
-    }
-
-    /// Compiles to a code object.
-    ///
-    /// # Errors
-    ///
-    /// hipRTC cannot be loaded, is older than the GPU, or refuses the source.
-    pub fn compile(&self, label: &str, source: &[u8]) -> Result<Compiled> {
-        // hipRTC crashes on an architecture that it does not know.
-        if !self.knows_architecture.get_or_init(|| self.lists_architecture().unwrap_or(true)) {
-            let (path, architecture) = (self.hiprtc.path().display(), &self.architecture);
-            let reason = format!("{path} cannot compile for {architecture}; install a newer ROCm");
-            return Err(Error::Unavailable { backend: ROCM.backend, reason });
-        }
-        self.hiprtc.compile(label, source, &self.options, "Code")
-    }
-
     /// Asks the code object manager that hipRTC compiles with, if there is one beside it.
     fn lists_architecture(&self) -> Option<bool> {
         let comgr = ["libamd_comgr.so.3", "libamd_comgr.so.2"]
@@ -108,5 +88,25 @@ impl Compiler {
                 })
             })
         }
+    }
+}
+
+impl Toolchain for Compiler {
+    fn dialect(&self) -> &dyn Dialect {
+        &HipDialect
+    }
+
+    fn identity(&self) -> String {
+        format!("{} {}", self.hiprtc.identity(), self.options.join(" "))
+    }
+
+    fn compile(&self, label: &str, source: &[u8]) -> Result<Compiled> {
+        // hipRTC crashes on an architecture that it does not know.
+        if !self.knows_architecture.get_or_init(|| self.lists_architecture().unwrap_or(true)) {
+            let (path, architecture) = (self.hiprtc.path().display(), &self.architecture);
+            let reason = format!("{path} cannot compile for {architecture}; install a newer ROCm");
+            return Err(Error::Unavailable { backend: ROCM.backend, reason });
+        }
+        self.hiprtc.compile(label, source, &self.options, "Code")
     }
 }

@@ -12,6 +12,8 @@ mod buffer;
 mod device;
 pub mod dialect;
 #[cfg(feature = "driver")]
+mod function;
+#[cfg(feature = "driver")]
 mod queue;
 
 #[cfg(feature = "driver")]

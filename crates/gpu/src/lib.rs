@@ -4,3 +4,4 @@ pub mod cpp;
 pub mod driver;
 pub mod rtc;
 pub mod runtime;
+pub mod streams;

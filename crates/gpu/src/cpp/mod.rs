@@ -13,7 +13,10 @@ mod kernel;
 
 use std::ffi::CStr;
 
+use granum_core::Result;
 use granum_core::ir::Program;
+
+use crate::rtc::Compiled;
 
 /// The name of the `extern "C"` kernel in every translated program.
 pub const ENTRY: &CStr = c"granum_kernel";
@@ -40,6 +43,22 @@ pub trait Dialect {
     /// `scratch`; the address. `op` is `ADD`, `MIN`, `MAX`, `AND`, `OR`, `XOR` or `EXCHANGE`, and
     /// `old` is a declared variable.
     fn prelude(&self) -> &'static str;
+}
+
+/// A vendor's compiler, set up for one architecture.
+pub trait Toolchain: Send + Sync {
+    /// The C++ that it takes.
+    fn dialect(&self) -> &dyn Dialect;
+
+    /// Everything besides the source that its output depends on.
+    fn identity(&self) -> String;
+
+    /// Compiles the kernel `label`.
+    ///
+    /// # Errors
+    ///
+    /// The compiler cannot be loaded, does not know the architecture, or refuses the source.
+    fn compile(&self, label: &str, source: &[u8]) -> Result<Compiled>;
 }
 
 /// The whole source of `program`, which is [valid](granum_core::ir::validate).
