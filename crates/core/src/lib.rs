@@ -1,11 +1,70 @@
 //! Views, execution spaces and the kernel language of Granum.
+//!
+//! Programs use this crate through `granum`. A backend or a library of algorithms depends on it
+//! directly, and declares `extern crate granum_core as granum;` for the macros' sake.
+
+extern crate self as granum;
 
 mod error;
 pub mod ir;
+pub mod language;
+pub mod lower;
 pub mod memory;
+mod number;
+pub mod ops;
 mod properties;
+pub mod reducer;
+pub mod space;
+pub mod team;
+pub mod view;
 mod workers;
 
 pub use error::{Error, Fault, FaultCause, Location, Result};
+pub use granum_macros::{DeviceType, device, kernel};
+pub use half::{bf16, f16};
+pub use language::{DeviceType, Kernel, Plain, spin_wait};
+pub use memory::{Host, MemorySpace, Workspace};
+pub use number::{Atomic, Integer, Number, Real, bit_cast, zeroed};
 pub use properties::{DeviceKind, Properties};
+pub use reducer::{ArgMax, ArgMin, Fold, Max, Min, Operator, Reducer, Sum};
+pub use space::{ExecutionSpace, Graph, Prefix, TeamShape, Teams};
+pub use team::{Lane, Private, Scratch, Team, Warp};
+pub use view::{
+    AtomicView, ColumnMajor, RawView, RowMajor, Step, Strided, View, ViewMut, ViewRef, deep_copy,
+};
 pub use workers::{Workers, share};
+
+/// What most programs and libraries need.
+pub mod prelude {
+    pub use crate::{
+        ArgMax, ArgMin, AtomicView, ColumnMajor, DeviceType, ExecutionSpace, Fold, Host, Integer,
+        Kernel, Lane, Max, MemorySpace, Min, Number, Operator, Plain, Private, Real, RowMajor,
+        Step, Strided, Sum, Team, Teams, View, ViewMut, ViewRef, Warp, deep_copy, device, kernel,
+    };
+}
+
+/// What the macros' output refers to.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::language::closure::*;
+    pub use crate::language::fault::fail;
+    pub use crate::language::syntax::*;
+    pub use crate::language::witness::*;
+    pub use crate::language::{Compound, Environment};
+    pub use crate::ops::functions::{array, cmp, compare_variants, mem};
+
+    /// The traits whose companions are in scope in all device code.
+    pub mod methods {
+        pub use crate::language::closure::GrabValue as _;
+        pub use crate::ops::iterator::{IteratorMethods as _, SliceMethods as _};
+        pub use crate::ops::option::{
+            BoolMethods as _, CopyMethods as _, OptionMethods as _, OrderingMethods as _,
+            RangeMethods as _,
+        };
+        pub use crate::ops::{
+            Default as _, From as _, Index as _, IndexMut as _, Into as _, Ord as _,
+            PartialEq as _, PartialOrd as _,
+        };
+        pub use crate::{Integer as _, Kernel as _, Number as _, Real as _};
+    }
+}

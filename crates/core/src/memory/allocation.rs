@@ -168,9 +168,9 @@ pub struct Region<'a> {
     pub address: u64,
 }
 
-impl Region<'_> {
+impl<'a> Region<'a> {
     /// The label of its allocation.
-    pub fn label(&self) -> &str {
+    pub fn label(&self) -> &'a str {
         self.allocation.map_or("borrowed slice", Allocation::label)
     }
 

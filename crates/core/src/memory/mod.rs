@@ -2,9 +2,13 @@
 
 mod allocation;
 mod host;
+mod pointer;
+mod workspace;
 
 pub use allocation::{Access, Allocation, Hold, Memory, Region};
 pub use host::Host;
+pub use pointer::Pointer;
+pub use workspace::{Arena, Workspace};
 
 /// A kind of memory that views live in.
 ///

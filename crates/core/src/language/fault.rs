@@ -1,0 +1,77 @@
+//! Faults in native code: they unwind, silently, to the launch.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::{Fault, FaultCause, Location, device, lower};
+
+thread_local! {
+    /// The flag of the launch that this thread is running a part of, if any.
+    static STOP: Cell<*const AtomicBool> = const { Cell::new(ptr::null()) };
+}
+
+/// The payload that unwinds: a fault, or none if the thread gives up after another's.
+struct Unwind(Option<Fault>);
+
+/// Runs a part of a launch as native code, and returns its fault, if it has one.
+///
+/// All parts share `stop`. A fault or a panic sets it, which ends the others' [`spin_wait`]s; a
+/// part that ends that way returns `None`. A panic that is no fault unwinds on.
+#[inline]
+pub fn catch_fault(stop: &AtomicBool, part: impl FnOnce()) -> Option<Fault> {
+    let outer = STOP.replace(stop);
+    let result = panic::catch_unwind(AssertUnwindSafe(part));
+    STOP.set(outer);
+    let payload = result.err()?;
+    stop.store(true, Ordering::Relaxed);
+    payload.downcast::<Unwind>().unwrap_or_else(|other| panic::resume_unwind(other)).0
+}
+
+/// Faults at the caller's line. Outside a launch, where nothing would report it, this panics.
+#[cold]
+#[inline(never)]
+#[track_caller]
+pub(crate) fn raise(cause: FaultCause) -> ! {
+    assert!(!STOP.get().is_null(), "{cause}");
+    let caller = panic::Location::caller();
+    let location = Location { file: caller.file(), line: caller.line() };
+    panic::resume_unwind(Box::new(Unwind(Some(Fault { cause, location }))))
+}
+
+/// What `panic!` and a failed `assert!` become.
+#[doc(hidden)]
+#[inline(always)]
+#[track_caller]
+pub fn fail(message: &'static str) -> ! {
+    raise(FaultCause::Assertion(message))
+}
+
+/// Faults unless `index < extent`.
+#[device]
+#[intrinsic(lower::fault::check_index)]
+#[track_caller]
+pub fn check_index(index: usize, extent: usize) {
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn out_of_range(index: usize, extent: usize) -> ! {
+        raise(FaultCause::IndexOutOfRange { index, extent })
+    }
+    if index >= extent {
+        out_of_range(index, extent);
+    }
+}
+
+/// One turn of a loop that waits for another team. It leaves the kernel if the launch has faulted,
+/// since what it waits for may then never come.
+#[device]
+#[intrinsic(lower::fault::spin_wait)]
+pub fn spin_wait() {
+    // SAFETY: `catch_fault` keeps the flag borrowed for as long as it is installed.
+    if unsafe { STOP.get().as_ref() }.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+        panic::resume_unwind(Box::new(Unwind(None)));
+    }
+    std::thread::yield_now();
+}

@@ -1,0 +1,19 @@
+//! The kernel language: what a kernel is, and how its types and values reach a backend.
+//!
+//! Users need only [`Kernel`], [`DeviceType`] and [`Plain`], which the crate's root exports. The
+//! rest is for those who write a backend.
+
+pub(crate) mod closure;
+mod device_type;
+pub(crate) mod fault;
+mod kernel;
+mod standard_types;
+pub(crate) mod syntax;
+mod types;
+pub(crate) mod witness;
+
+pub use device_type::{Compound, DeviceType, Environment, Packer, Plain, pack_tag};
+pub use fault::{catch_fault, spin_wait};
+pub use kernel::{Entry, Kernel};
+pub use types::Type;
+pub(crate) use types::{Enum, Record};

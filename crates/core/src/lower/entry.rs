@@ -1,0 +1,63 @@
+//! A kernel's outermost code: its arguments, its index and the check for an earlier fault.
+
+use super::place::Place;
+use super::value::usize_constant;
+use super::{Flow, Grid, Lowerer, Value, builder::reached, team};
+use crate::Location;
+use crate::ir::{AddressSpace, Argument, Binary, Operand, Operation, Scalar, Unary};
+use crate::language::Entry;
+
+impl Lowerer {
+    /// Appends a scalar to the argument block, and reads it.
+    fn argument(&mut self, ty: Scalar) -> Operand {
+        let stored = if ty == Scalar::Bool { Scalar::U8 } else { ty };
+        let offset = self.program.argument_bytes.next_multiple_of(stored.bytes());
+        self.program.argument_bytes = offset + stored.bytes();
+        self.program.arguments.push(Argument { ty: stored, offset });
+        let value =
+            self.compute(stored, Operation::Argument(self.program.arguments.len() as u32 - 1));
+        self.convert(value, ty)
+    }
+
+    pub(super) fn kernel(&mut self, entry: Entry, grid: Grid) -> Flow<()> {
+        let (ty, callee) = entry.describe();
+        // The fields of `Header`.
+        let [fault_state, count, program] = [Scalar::U64; 3].map(|ty| self.argument(ty));
+        let environment = Value::unpack(&ty, &mut |ty| self.argument(ty));
+        self.program.argument_bytes = self.program.argument_bytes.next_multiple_of(8);
+        self.start_faults(fault_state);
+        self.lines.push(Location { file: file!(), line: line!() });
+
+        let team = self.compute(Scalar::U64, Operation::TeamIndex);
+        let (index, argument) = match grid {
+            Grid::Range(threads) => {
+                self.program.threads = threads;
+                let thread = self.compute(Scalar::U32, Operation::ThreadIndex);
+                let thread = self.convert(thread, Scalar::U64);
+                let first = self.with_constant(Binary::Mul, team, threads);
+                let index = self.binary(Binary::Add, first, thread);
+                (index, Value::Scalar(index))
+            }
+            Grid::Teams(shape) => {
+                self.program.threads = shape.size / self.team.lanes_per_thread;
+                self.program.teams_per_unit = shape.teams_per_unit;
+                (team, team::group(team, count, usize_constant(0), shape.size))
+            }
+        };
+        reached(self.block(|this, end| {
+            this.faults.exit = Some(end);
+            let is_wanted = this.binary(Binary::Lt, index, count);
+            this.require(is_wanted, end)?;
+            // Only the faults of earlier launches matter here, so a cached flag will do.
+            let raised = this.is_raised(AddressSpace::ReadOnly, None);
+            let raised = this.in_any_thread(raised);
+            let is_clear = this.unary(Unary::Not, raised);
+            this.require(is_clear, end)?;
+            let arguments =
+                vec![Value::reference(Place::Value(environment)), this.tuple(vec![argument])?];
+            let callee = this.definition(callee);
+            this.call(&callee, arguments).map(|_| Value::Undefined)
+        }))?;
+        self.report_fault(program)
+    }
+}

@@ -1,0 +1,139 @@
+//! Flat parallelism: what a kernel is called with at each position of a launch.
+
+use std::ops::Range;
+
+use super::{Parts, Split};
+use crate::language::Environment;
+use crate::{DeviceType, Error, Result, device};
+
+/// The indices of a flat launch: a range, or views to write ([`Split`]).
+pub trait Work {
+    /// What the kernel is called with.
+    type Args;
+    /// The form that every lane can hold.
+    type Plan: Plan<Args = Self::Args>;
+
+    /// Checks the work and gives it that form.
+    ///
+    /// # Errors
+    ///
+    /// A range is reversed, or views differ in shape.
+    fn plan(self) -> Result<Self::Plan>;
+}
+
+/// Checked [`Work`].
+#[device]
+pub trait Plan: Environment {
+    /// What the kernel is called with.
+    type Args;
+
+    /// The number of calls.
+    fn count(&self) -> usize;
+
+    /// The index by which reducers know the call at `position`.
+    fn ordinal(&self, position: usize) -> usize;
+
+    /// The arguments of the call at `position`.
+    ///
+    /// # Safety
+    ///
+    /// `position` is below the count, and no other lane has those arguments.
+    unsafe fn arguments(&self, position: usize) -> Self::Args;
+}
+
+#[derive(Clone, Copy, DeviceType)]
+pub struct Indices {
+    start: usize,
+    count: usize,
+}
+
+impl Work for Range<usize> {
+    type Args = (usize,);
+    type Plan = Indices;
+
+    #[inline]
+    fn plan(self) -> Result<Indices> {
+        match self.end.checked_sub(self.start) {
+            Some(count) => Ok(Indices { start: self.start, count }),
+            None => Err(Error::invalid(&format!("{self:?}"), "the range ends before it starts")),
+        }
+    }
+}
+
+#[device]
+impl Plan for Indices {
+    type Args = (usize,);
+
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn ordinal(&self, position: usize) -> usize {
+        self.start + position
+    }
+
+    unsafe fn arguments(&self, position: usize) -> (usize,) {
+        (self.start + position,)
+    }
+}
+
+/// Parts that are known to be consistent.
+#[derive(Clone, Copy, DeviceType)]
+pub struct Checked<P>(P);
+
+impl<S: Split> Work for S {
+    type Args = (<S::Parts as Parts>::Index, <S::Parts as Parts>::Item);
+    type Plan = Checked<S::Parts>;
+
+    #[inline]
+    fn plan(self) -> Result<Self::Plan> {
+        let parts = self.split();
+        parts.check(parts.shape()).map(|()| Checked(parts))
+    }
+}
+
+#[device]
+impl<P: Parts> Plan for Checked<P> {
+    type Args = (P::Index, P::Item);
+
+    fn count(&self) -> usize {
+        self.0.count()
+    }
+
+    fn ordinal(&self, position: usize) -> usize {
+        position
+    }
+
+    unsafe fn arguments(&self, position: usize) -> Self::Args {
+        // SAFETY: the parts are consistent, and the caller vouches for the position.
+        unsafe { self.0.take(position) }
+    }
+}
+
+/// A tuple of arguments that can take one more.
+#[device]
+pub trait Append<T> {
+    /// The longer tuple.
+    type Output;
+
+    /// Puts `last` at the end.
+    fn append(self, last: T) -> Self::Output;
+}
+
+#[device]
+impl<A, T> Append<T> for (A,) {
+    type Output = (A, T);
+
+    fn append(self, last: T) -> (A, T) {
+        (self.0, last)
+    }
+}
+
+#[device]
+impl<A, B, T> Append<T> for (A, B) {
+    type Output = (A, B, T);
+
+    fn append(self, last: T) -> (A, B, T) {
+        (self.0, self.1, last)
+    }
+}

@@ -1,0 +1,121 @@
+//! Indexing in device code.
+
+use super::storage::{Readable, Storage, Writable};
+use super::{Layout, Order, ViewBase};
+use crate::language::fault::check_index;
+use crate::memory::{MemorySpace, Pointer};
+use crate::{Plain, device};
+
+/// An index into a view of rank `R`: `[usize; R]`, or a `usize` if `R` is 1.
+#[device]
+#[diagnostic::on_unimplemented(
+    message = "a view of rank {R} is indexed by `[usize; {R}]`, not `{Self}`"
+)]
+pub trait ViewIndex<const R: usize>: Plain {
+    /// One number for each dimension.
+    fn coordinates(self) -> [usize; R];
+
+    /// The index with these numbers.
+    fn from_coordinates(coordinates: [usize; R]) -> Self;
+}
+
+#[device]
+impl<const R: usize> ViewIndex<R> for [usize; R] {
+    fn coordinates(self) -> Self {
+        self
+    }
+
+    fn from_coordinates(coordinates: Self) -> Self {
+        coordinates
+    }
+}
+
+#[device]
+impl ViewIndex<1> for usize {
+    fn coordinates(self) -> [usize; 1] {
+        [self]
+    }
+
+    fn from_coordinates([index]: [usize; 1]) -> Self {
+        index
+    }
+}
+
+#[device]
+impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S, T, R, M, L> {
+    /// How many elements from the first the one at `index` is. Nothing is checked.
+    pub fn offset_of(&self, index: impl ViewIndex<R>) -> usize {
+        let (index, mut offset) = (index.coordinates(), 0);
+        #[unroll]
+        for step in 0..R {
+            let dimension = L::ORDER.dimension(step, R);
+            let is_unit = step == 0 && L::ORDER != Order::Unknown;
+            offset += index[dimension] * if is_unit { 1 } else { self.strides[dimension] };
+        }
+        offset
+    }
+
+    /// The index of the element that comes `position`th in the layout's order, of `len()`.
+    pub fn index_at(&self, mut position: usize) -> [usize; R] {
+        let mut index = [0; R];
+        #[unroll]
+        for step in 0..R {
+            let dimension = L::ORDER.dimension(step, R);
+            let extent = self.extents[dimension].max(1);
+            index[dimension] = if step + 1 == R { position } else { position % extent };
+            position /= extent;
+        }
+        index
+    }
+
+    /// The address `offset` elements from the first, for an access by device code.
+    pub(crate) fn element(&self, offset: usize) -> Pointer<T> {
+        __target!(const { assert!(M::HOST, "device memory is accessed by host code") }, ());
+        self.pointer.offset(offset)
+    }
+
+    /// The address of the element at `index`. Out of range, it is a fault.
+    #[track_caller]
+    pub fn pointer_to(&self, index: impl ViewIndex<R>) -> Pointer<T> {
+        let coordinates = index.coordinates();
+        #[unroll]
+        for dimension in 0..R {
+            check_index(coordinates[dimension], self.extents[dimension]);
+        }
+        self.element(self.offset_of(coordinates))
+    }
+
+    /// The element at `index`, without a bounds check.
+    ///
+    /// # Safety
+    ///
+    /// `index` is in range, and no other lane is writing the element.
+    pub unsafe fn read_unchecked(&self, index: impl ViewIndex<R>) -> T {
+        // SAFETY: the caller vouches for it.
+        unsafe { *self.element(self.offset_of(index)).as_ref() }
+    }
+}
+
+#[device(mirror)]
+impl<S: Readable, T: Plain, const R: usize, M: MemorySpace, L: Layout, I: ViewIndex<R>> Index<I>
+    for ViewBase<S, T, R, M, L>
+{
+    type Output = T;
+
+    #[track_caller]
+    fn index(&self, index: I) -> &T {
+        // SAFETY: the index is checked, and nothing writes while the view is borrowed.
+        unsafe { self.pointer_to(index).as_ref() }
+    }
+}
+
+#[device(mirror)]
+impl<S: Writable, T: Plain, const R: usize, M: MemorySpace, L: Layout, I: ViewIndex<R>> IndexMut<I>
+    for ViewBase<S, T, R, M, L>
+{
+    #[track_caller]
+    fn index_mut(&mut self, index: I) -> &mut T {
+        // SAFETY: the index is checked, and the borrow is exclusive.
+        unsafe { self.pointer_to(index).as_mut() }
+    }
+}

@@ -1,0 +1,137 @@
+//! `#[derive(DeviceType)]`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, Generics, Result, Type};
+use syn::{parse_quote, spanned::Spanned};
+
+use crate::names;
+
+pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
+    let (types, methods, can_be_plain): (Vec<&Type>, _, _) = match &item.data {
+        Data::Struct(data) => (
+            data.fields.iter().map(|field| &field.ty).collect(),
+            structure(item, &data.fields),
+            true,
+        ),
+        Data::Enum(data) => {
+            let types: Vec<_> =
+                data.variants.iter().flat_map(|v| &v.fields).map(|f| &f.ty).collect();
+            // Rust leaves the layout of a payload open, and views start out as zeros.
+            let can_be_plain = types.is_empty() && has_zero_variant(data);
+            (types, enumeration(data), can_be_plain)
+        }
+        Data::Union(_) => return Err(Error::new(item.ident.span(), "a union is no device type")),
+    };
+    let (name, (_, arguments, _)) = (&item.ident, item.generics.split_for_impl());
+
+    let bounds = types.iter().map(|ty| quote_spanned!(ty.span()=> #ty: ::granum::DeviceType));
+    let generics = with_bounds(&item.generics, bounds);
+    let (parameters, _, conditions) = generics.split_for_impl();
+    let mut output = quote! {
+        #[automatically_derived]
+        unsafe impl #parameters ::granum::DeviceType for #name #arguments #conditions { #methods }
+        #[automatically_derived]
+        impl #parameters ::granum::__private::Compound for #name #arguments #conditions {}
+    };
+    if can_be_plain && item.generics.lifetimes().next().is_none() {
+        // The idle lifetime lets a bound be false: the type is then just not plain.
+        let bounds = types.iter().map(|ty| quote!(for<'any> #ty: ::granum::Plain));
+        let own = quote!(for<'any> Self: ::granum::__private::Environment + 'static);
+        let generics = with_bounds(&item.generics, bounds.chain([own]));
+        let (parameters, _, conditions) = generics.split_for_impl();
+        output.extend(quote! {
+            #[automatically_derived]
+            unsafe impl #parameters ::granum::Plain for #name #arguments #conditions {}
+        });
+    }
+    Ok(output)
+}
+
+fn with_bounds(generics: &Generics, bounds: impl Iterator<Item = TokenStream>) -> Generics {
+    let mut generics = generics.clone();
+    for bound in bounds {
+        generics.make_where_clause().predicates.push(parse_quote!(#bound));
+    }
+    generics
+}
+
+fn has_zero_variant(data: &DataEnum) -> bool {
+    let mut values = data.variants.iter().map(|variant| variant.discriminant.as_ref());
+    values.clone().next().is_some_and(|first| first.is_none())
+        || values.any(|value| value.is_some_and(|(_, v)| v.to_token_stream().to_string() == "0"))
+}
+
+fn structure(item: &DeriveInput, fields: &Fields) -> TokenStream {
+    let name = item.ident.to_string();
+    let members: Vec<_> = fields.members().collect();
+    let (texts, types) = (members.iter().map(names::member), fields.iter().map(|field| &field.ty));
+    let absent = pack_absent(fields);
+    quote! {
+        fn device_type() -> ::granum::language::Type {
+            ::granum::language::Type::structure(#name, [#((
+                #texts,
+                ::core::mem::offset_of!(Self, #members),
+                <#types as ::granum::DeviceType>::device_type(),
+            )),*])
+        }
+        #[inline(always)]
+        fn pack<'p>(&'p self, packer: &mut impl ::granum::language::Packer<'p>) {
+            #(::granum::DeviceType::pack(&self.#members, packer);)*
+        }
+        #[inline(always)]
+        fn pack_absent<'p>(packer: &mut impl ::granum::language::Packer<'p>) { #absent }
+    }
+}
+
+fn pack_absent(fields: &Fields) -> TokenStream {
+    let types = fields.iter().map(|field| &field.ty);
+    quote!(#(<#types as ::granum::DeviceType>::pack_absent(packer);)*)
+}
+
+fn enumeration(data: &DataEnum) -> TokenStream {
+    let (mut variants, mut tags, mut payloads, mut absent) = (vec![], vec![], vec![], vec![]);
+    let mut discriminant = quote!(-1);
+    for (tag, variant) in (0_u32..).zip(&data.variants) {
+        let (name, text) = (&variant.ident, variant.ident.to_string());
+        discriminant = match &variant.discriminant {
+            Some(_) if data.variants.iter().all(|v| matches!(v.fields, Fields::Unit)) => {
+                quote!(Self::#name as i64)
+            }
+            Some((_, value)) => quote!((#value) as i64),
+            None => quote!(#discriminant + 1),
+        };
+        let members: Vec<_> = variant.fields.members().collect();
+        let (texts, types) =
+            (members.iter().map(names::member), variant.fields.iter().map(|f| &f.ty));
+        variants.push(quote!((#discriminant, ::granum::language::Type::structure(#text, [
+            #((#texts, 0, <#types as ::granum::DeviceType>::device_type())),*
+        ]))));
+        let values: Vec<_> = (0..members.len()).map(|i| format_ident!("field{i}")).collect();
+        let zeros = pack_absent(&variant.fields);
+        tags.push(quote!(Self::#name { .. } => #tag));
+        payloads.push(quote!(match self {
+            Self::#name { #(#members: #values),* } => {
+                #(::granum::DeviceType::pack(#values, packer);)*
+            }
+            #[allow(unreachable_patterns)]
+            _ => { #zeros }
+        }));
+        absent.push(zeros);
+    }
+    quote! {
+        fn device_type() -> ::granum::language::Type {
+            ::granum::language::Type::enumeration(::core::mem::size_of::<Self>(), [#(#variants),*])
+        }
+        #[inline(always)]
+        fn pack<'p>(&'p self, packer: &mut impl ::granum::language::Packer<'p>) {
+            ::granum::language::pack_tag(match *self { #(#tags,)* }, packer);
+            #(#payloads)*
+        }
+        #[inline(always)]
+        fn pack_absent<'p>(packer: &mut impl ::granum::language::Packer<'p>) {
+            ::granum::language::pack_tag(0, packer);
+            #(#absent)*
+        }
+    }
+}
