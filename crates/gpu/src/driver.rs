@@ -8,6 +8,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use granum_core::ir::Program;
+use granum_core::lower::Target;
 use granum_core::{Properties, Result};
 
 /// A GPU interface, such as CUDA.
@@ -34,6 +35,11 @@ pub trait Driver: Copy + Send + Sync + 'static {
 pub trait Device: Send + Sync {
     /// Its identity and limits.
     fn properties(&self) -> &Properties;
+
+    /// What kernels are lowered for.
+    fn target(&self) -> Target {
+        Target::new(self.properties().warp_width as u32)
+    }
 
     /// The most bytes in a launch's argument block.
     fn max_argument_bytes(&self) -> usize;

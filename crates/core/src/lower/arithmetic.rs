@@ -2,7 +2,7 @@
 
 use super::place::Place;
 use super::value::{BRAIN_HALF, HALF, Kind, TAG, constant};
-use super::{Flow, Lowerer, Value};
+use super::{Callee, Flow, Lowerer, Value};
 use crate::FaultCause;
 use crate::ir::{Binary, Math, Operand, Operation, Scalar, Unary};
 use crate::language::{DeviceType, Enum, Type};
@@ -115,11 +115,20 @@ impl Lowerer {
 
     fn math(&mut self, function: Math, a: Operand, b: Option<Operand>) -> Flow<Operand> {
         let ty = self.type_of(a);
-        let Some(callee) = (self.target.math)(function, ty) else {
-            return Ok(self.compute(ty, Operation::Math(function, a, b)));
-        };
-        let callee = self.definition(callee);
-        let result = self.call(&callee, [a].into_iter().chain(b).map(Value::Scalar).collect())?;
+        self.compute_or_call(ty, Operation::Math(function, a, b), (self.target.math)(function, ty))
+    }
+
+    /// `operation`, or the target's replacement for it.
+    fn compute_or_call(
+        &mut self,
+        ty: Scalar,
+        operation: Operation,
+        replacement: Option<Callee>,
+    ) -> Flow<Operand> {
+        let Some(callee) = replacement else { return Ok(self.compute(ty, operation)) };
+        let (callee, mut arguments) = (self.definition(callee), Vec::new());
+        operation.for_each_operand(|operand| arguments.push(Value::Scalar(operand)));
+        let result = self.call(&callee, arguments)?;
         self.scalar(&result)
     }
 }
@@ -152,7 +161,9 @@ pub(crate) fn math(lowerer: &mut Lowerer, arguments: &[Value], function: Math) -
 pub(crate) fn mul_add(lowerer: &mut Lowerer, arguments: &[Value]) -> Flow<Value> {
     let (a, narrow) = lowerer.widen(&arguments[0])?;
     let (b, c) = (lowerer.widen(&arguments[1])?.0, lowerer.widen(&arguments[2])?.0);
-    let result = lowerer.compute(lowerer.type_of(a), Operation::MulAdd(a, b, c));
+    let ty = lowerer.type_of(a);
+    let replacement = (lowerer.target.mul_add)(ty);
+    let result = lowerer.compute_or_call(ty, Operation::MulAdd(a, b, c), replacement)?;
     Ok(lowerer.narrow(result, narrow))
 }
 

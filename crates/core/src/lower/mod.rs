@@ -40,12 +40,14 @@ pub struct Target {
     /// The device function, made with [`callee!`](crate::callee), to inline in place of a maths
     /// operation on this type, if the device has no good one of its own.
     pub math: fn(Math, Scalar) -> Option<Callee>,
+    /// Likewise in place of `mul_add`, if the device does not round its own just once.
+    pub mul_add: fn(Scalar) -> Option<Callee>,
 }
 
 impl Target {
     /// A device with this subgroup size that has every maths function.
     pub fn new(subgroup_size: u32) -> Self {
-        Self { subgroup_size, math: |_, _| None }
+        Self { subgroup_size, math: |_, _| None, mul_add: |_| None }
     }
 }
 
