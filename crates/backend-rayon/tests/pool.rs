@@ -74,7 +74,7 @@ fn many_threads_launch_at_once() {
 
 #[test]
 fn launches_nest_in_each_other_and_in_rayon_jobs() {
-    let pool = Pool::shared();
+    let pool = &Pool::new(3);
     (0..16).into_par_iter().for_each(|_| {
         pool.run(5, &|_| {
             assert_each_task_runs_once(pool, 50);

@@ -3,7 +3,7 @@
 use std::sync::atomic::{self, AtomicBool, Ordering};
 use std::time::Duration;
 
-use granum_core::share;
+use granum::share;
 use parking_lot::Mutex;
 
 use super::job::Job;

@@ -12,10 +12,10 @@ mod lane;
 mod wait;
 
 use std::num::NonZero;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::{env, fmt, thread};
 
-use granum_core::Workers;
+use granum::Workers;
 
 use self::crew::Crew;
 use self::job::Job;
@@ -68,12 +68,6 @@ impl Pool {
             helpers.spawn_broadcast(move |helper| crew.serve(helper.index() + 1));
         }
         Self { crew }
-    }
-
-    /// The pool that the whole process shares, started on first use.
-    pub fn shared() -> &'static Arc<Self> {
-        static SHARED: OnceLock<Arc<Pool>> = OnceLock::new();
-        SHARED.get_or_init(|| Arc::new(Self::new(0)))
     }
 }
 

@@ -1,0 +1,104 @@
+//! The loops around kernels: all the native code that is compiled for each one.
+//!
+//! Each loop gets its own copy of the kernel. Through a reference, every store might change the
+//! kernel's views, which keeps the loop from being vectorised.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use granum::{Fault, Kernel, Prefix, Team};
+
+use crate::schedule::Schedule;
+use crate::tuning::{ALIGNED_ITEMS, ALIGNED_MIN_ITEMS, STOP_CHECK_ITEMS};
+use crate::vectorise::vectorised;
+
+/// Calls `kernel` for each of the schedule's items.
+#[inline]
+pub(crate) fn range(
+    schedule: &Schedule<'_>,
+    kernel: impl Kernel<(usize,), Output = ()>,
+) -> Result<(), Fault> {
+    in_strips(schedule, &move |indices| {
+        vectorised(
+            #[inline(always)]
+            move || {
+                let kernel = kernel;
+                for index in indices {
+                    kernel.run((index,));
+                }
+            },
+        );
+    })
+}
+
+fn in_strips(schedule: &Schedule<'_>, strip: &(dyn Fn(Range<usize>) + Sync)) -> Result<(), Fault> {
+    let len = schedule.items;
+    let grain = if len < ALIGNED_MIN_ITEMS { 1 } else { ALIGNED_ITEMS };
+    schedule.run(len.div_ceil(grain), &|part| {
+        let (mut start, end) = (part.start * grain, part.end.saturating_mul(grain).min(len));
+        while start < end && !schedule.is_stopped() {
+            let next = start + STOP_CHECK_ITEMS.min(end - start);
+            strip(start..next);
+            start = next;
+        }
+    })
+}
+
+/// Calls `kernel` with a team of `size` lanes for each of the schedule's items.
+#[inline]
+pub(crate) fn teams(
+    schedule: &Schedule<'_>,
+    size: usize,
+    kernel: impl Kernel<(Team,), Output = ()>,
+) -> Result<(), Fault> {
+    let count = schedule.items;
+    schedule.run(count, &move |ranks| {
+        vectorised(
+            #[inline(always)]
+            move || {
+                let kernel = kernel;
+                for rank in ranks.take_while(|_| !schedule.is_stopped()) {
+                    kernel.run((Team::native(rank, count, size),));
+                }
+            },
+        );
+    })
+}
+
+/// `item` as an [`Evaluate`](crate::stage::Evaluate).
+#[inline]
+pub(crate) fn evaluate<T, K: Kernel<(usize,), Output = T>>(
+    item: K,
+) -> impl Fn(usize, &mut [MaybeUninit<T>]) + Sync {
+    move |first, slots| {
+        vectorised(
+            #[inline(always)]
+            move || {
+                let item = item;
+                for (offset, slot) in slots.iter_mut().enumerate() {
+                    slot.write(item.run((first + offset,)));
+                }
+            },
+        );
+    }
+}
+
+/// `sink` as an [`Emit`](crate::scan::Emit).
+#[inline]
+pub(crate) fn emit<T: Copy, K: Kernel<(usize, Prefix<T>), Output = ()>>(
+    sink: K,
+) -> impl Fn(usize, &[T], &[T]) + Sync {
+    move |first, exclusive, inclusive| {
+        vectorised(
+            #[inline(always)]
+            move || {
+                let sink = sink;
+                for (offset, (&exclusive, &inclusive)) in
+                    exclusive.iter().zip(inclusive).enumerate()
+                {
+                    sink.run((first + offset, Prefix { exclusive, inclusive }));
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,114 @@
+//! Reductions, as a balanced tree whose shape depends only on the number and size of the items.
+//!
+//! Threads share out the tree's groups and vectors work across its levels, so neither changes the
+//! result.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use granum::{Fault, Operator};
+
+use crate::schedule::Schedule;
+use crate::stage::{Evaluate, SharedSlots, Stage};
+use crate::tuning::{
+    REDUCE_BLOCK_BYTES, REDUCE_GROUP_MIN, REDUCE_GROUPS, REDUCE_SHORT, REDUCE_TOTALS_BYTES,
+};
+use crate::vectorise::vectorised;
+
+type Block<T> = Stage<T, REDUCE_BLOCK_BYTES>;
+type Totals<T> = Stage<T, REDUCE_TOTALS_BYTES>;
+
+/// Combines the schedule's items.
+pub(crate) fn reduce<T: Copy + Send, O: Operator<Value = T>>(
+    schedule: &Schedule<'_>,
+    operator: O,
+    evaluate: Evaluate<'_, T>,
+) -> Result<T, Fault> {
+    let len = schedule.items;
+    if len == 0 {
+        return schedule.serial(|| operator.identity());
+    }
+    // Each item of a short reduction is a group, since it may be a lot of work.
+    let group_len = match len {
+        ..=REDUCE_SHORT => 1,
+        _ => len.div_ceil(REDUCE_GROUPS).next_multiple_of(REDUCE_GROUP_MIN),
+    };
+    let groups = len.div_ceil(group_len);
+    let (mut stack, mut heap) = (MaybeUninit::uninit(), None);
+    let totals = match Totals::slots(&mut stack).get_mut(..groups) {
+        Some(totals) => totals,
+        None => heap.insert(Box::new_uninit_slice(groups)),
+    };
+
+    let shared = SharedSlots::new(totals);
+    schedule.run(groups, &|part| {
+        // SAFETY: parts do not overlap.
+        let totals = unsafe { shared.slice(part.clone()) };
+        if group_len == 1 {
+            return evaluate(part.start, totals);
+        }
+        let mut block = MaybeUninit::uninit();
+        let mut tree = Tree { schedule, operator, evaluate, block: Block::slots(&mut block) };
+        for (group, total) in part.zip(totals) {
+            let start = group * group_len;
+            let Some(value) = tree.total(start..start + group_len.min(len - start)) else { return };
+            total.write(value);
+        }
+    })?;
+    // SAFETY: nothing stopped the launch, so every group has its total.
+    schedule.serial(|| fold(operator, unsafe { totals.assume_init_mut() }))
+}
+
+/// One thread's means to total a group.
+struct Tree<'a, T, O> {
+    schedule: &'a Schedule<'a>,
+    operator: O,
+    evaluate: Evaluate<'a, T>,
+    block: &'a mut [MaybeUninit<T>],
+}
+
+impl<T: Copy, O: Operator<Value = T>> Tree<'_, T, O> {
+    /// `None` if the launch has stopped.
+    fn total(&mut self, items: Range<usize>) -> Option<T> {
+        if let Some(block) = self.block.get_mut(..items.len()) {
+            if self.schedule.is_stopped() {
+                return None;
+            }
+            (self.evaluate)(items.start, block);
+            // SAFETY: `evaluate` has initialised them.
+            return Some(fold(self.operator, unsafe { block.assume_init_mut() }));
+        }
+        let middle = items.start + (1 << (items.len() - 1).ilog2());
+        let (left, right) = (self.total(items.start..middle)?, self.total(middle..items.end)?);
+        Some(self.operator.combine(left, right))
+    }
+}
+
+/// Combines `items` pairwise, overwriting them.
+#[inline(never)]
+fn fold<T: Copy, O: Operator<Value = T>>(operator: O, items: &mut [T]) -> T {
+    vectorised(
+        #[inline(always)]
+        move || {
+            let mut items = items;
+            while items.len() > 1 {
+                let len = items.len();
+                if O::COMMUTATIVE {
+                    let (front, back) = items.split_at_mut(len.div_ceil(2));
+                    for (left, &right) in front.iter_mut().zip(&*back) {
+                        *left = operator.combine(*left, right);
+                    }
+                } else {
+                    for pair in 0..len / 2 {
+                        items[pair] = operator.combine(items[2 * pair], items[2 * pair + 1]);
+                    }
+                    if len % 2 == 1 {
+                        items[len / 2] = items[len - 1];
+                    }
+                }
+                items = &mut items[..len.div_ceil(2)];
+            }
+            items[0]
+        },
+    )
+}
