@@ -181,7 +181,7 @@ fn a_kernel_that_no_gpu_can_run_is_refused_every_time() -> Result<()> {
     let exec = Rayon::new();
     let mut x = View::<usize>::zeros(&exec, "x", [2])?;
     for _ in 0..2 {
-        let sized_at_run_time = kernel!(|team, mut chunk| {
+        let sized_at_run_time = kernel!(|team: Team, mut chunk: ViewMut<usize>| {
             let scratch = team.scratch::<u8>(team.rank() + 1);
             team.for_each_mut(&mut chunk, |_, x| *x = scratch.len());
         });
