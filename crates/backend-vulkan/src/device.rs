@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use granum_core::ir::Program;
+use granum_core::lower::Target;
 use granum_core::{Error, Properties, Result};
 use granum_gpu::driver::{Buffer, Device, Function, Placement, Queue};
 
@@ -14,7 +15,7 @@ use crate::instance::Instance;
 use crate::probe::{self, Floats};
 use crate::queue::VulkanQueue;
 use crate::record::MAX_ARGUMENT_BYTES;
-use crate::{adapter, spirv};
+use crate::{adapter, math, spirv};
 
 pub(crate) struct VulkanDevice {
     pub context: Arc<Context>,
@@ -41,6 +42,10 @@ impl VulkanDevice {
 impl Device for VulkanDevice {
     fn properties(&self) -> &Properties {
         &self.context.adapter.properties
+    }
+
+    fn target(&self) -> Target {
+        math::target(self.properties().warp_width as u32, self.floats)
     }
 
     fn max_argument_bytes(&self) -> usize {

@@ -4,6 +4,8 @@
 //! an error value. `GRANUM_VULKAN_VALIDATE=1` turns on the Khronos validation layer, with
 //! synchronisation checks, and aborts the process at its first message.
 
+extern crate granum_core as granum;
+
 mod adapter;
 mod assembler;
 mod buffer;
@@ -13,6 +15,7 @@ mod error;
 mod features;
 mod function;
 mod instance;
+mod math;
 mod probe;
 mod profile;
 mod queue;
