@@ -6,6 +6,16 @@ use crate::language::fault::check_index;
 use crate::memory::{MemorySpace, Pointer};
 use crate::{Plain, device};
 
+/// Checks an index without a loop. LLVM hoists checks out of one in a form that hides the trip
+/// count of the launch's own loop, which then cannot be vectorised.
+macro_rules! check_dimensions {
+    ($coordinates:expr, $extents:expr, $($dimension:literal)*) => {{$(
+        if $dimension < R {
+            check_index($coordinates.as_slice()[$dimension], $extents.as_slice()[$dimension]);
+        }
+    )*}};
+}
+
 /// An index into a view of rank `R`: `[usize; R]`, or a `usize` if `R` is 1.
 #[device]
 #[diagnostic::on_unimplemented(
@@ -78,10 +88,12 @@ impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S
     #[track_caller]
     pub fn pointer_to(&self, index: impl ViewIndex<R>) -> Pointer<T> {
         let coordinates = index.coordinates();
-        #[unroll]
-        for dimension in 0..R {
-            check_index(coordinates[dimension], self.extents[dimension]);
-        }
+        __target!(check_dimensions!(coordinates, self.extents, 0 1 2 3 4 5 6 7), {
+            #[unroll]
+            for dimension in 0..R {
+                check_index(coordinates[dimension], self.extents[dimension]);
+            }
+        });
         self.element(self.offset_of(coordinates))
     }
 
