@@ -11,7 +11,8 @@ use granum::{Fault, Operator};
 use crate::schedule::Schedule;
 use crate::stage::{Evaluate, SharedSlots, Stage};
 use crate::tuning::{
-    REDUCE_BLOCK_BYTES, REDUCE_GROUP_MIN, REDUCE_GROUPS, REDUCE_SHORT, REDUCE_TOTALS_BYTES,
+    REDUCE_BLOCK_BYTES, REDUCE_FEW_GROUPS, REDUCE_GROUP_MIN, REDUCE_GROUPS, REDUCE_SHORT,
+    REDUCE_TAIL, REDUCE_TOTALS_BYTES,
 };
 use crate::vectorise::vectorised;
 
@@ -31,7 +32,10 @@ pub(crate) fn reduce<T: Copy + Send, O: Operator<Value = T>>(
     // Each item of a short reduction is a group, since it may be a lot of work.
     let group_len = match len {
         ..=REDUCE_SHORT => 1,
-        _ => len.div_ceil(REDUCE_GROUPS).next_multiple_of(REDUCE_GROUP_MIN),
+        _ => {
+            let few = len.div_ceil(REDUCE_FEW_GROUPS).next_power_of_two().min(REDUCE_SHORT);
+            few.max(len.div_ceil(REDUCE_GROUPS)).next_multiple_of(REDUCE_GROUP_MIN)
+        }
     };
     let groups = len.div_ceil(group_len);
     let (mut stack, mut heap) = (MaybeUninit::uninit(), None);
@@ -90,25 +94,49 @@ fn fold<T: Copy, O: Operator<Value = T>>(operator: O, items: &mut [T]) -> T {
     vectorised(
         #[inline(always)]
         move || {
-            let mut items = items;
-            while items.len() > 1 {
-                let len = items.len();
-                if O::COMMUTATIVE {
-                    let (front, back) = items.split_at_mut(len.div_ceil(2));
-                    for (left, &right) in front.iter_mut().zip(&*back) {
-                        *left = operator.combine(*left, right);
-                    }
-                } else {
-                    for pair in 0..len / 2 {
-                        items[pair] = operator.combine(items[2 * pair], items[2 * pair + 1]);
-                    }
-                    if len % 2 == 1 {
-                        items[len / 2] = items[len - 1];
-                    }
-                }
-                items = &mut items[..len.div_ceil(2)];
+            if !O::COMMUTATIVE {
+                return fold_neighbours(operator, items);
             }
-            items[0]
+            let items = halve(operator, items, REDUCE_TAIL);
+            match <[T; REDUCE_TAIL]>::try_from(&*items) {
+                // The same tree, but at a constant length it stays in registers.
+                Ok(mut tail) if const { size_of::<T>() <= size_of::<u64>() } => {
+                    halve(operator, &mut tail, 1)[0]
+                }
+                _ => halve(operator, items, 1)[0],
+            }
         },
     )
+}
+
+/// Folds the back half onto the front half until at most `limit` items are left.
+#[inline(always)]
+fn halve<T: Copy>(
+    operator: impl Operator<Value = T>,
+    mut items: &mut [T],
+    limit: usize,
+) -> &mut [T] {
+    while items.len() > limit {
+        let (front, back) = items.split_at_mut(items.len().div_ceil(2));
+        for (left, &right) in front.iter_mut().zip(&*back) {
+            *left = operator.combine(*left, right);
+        }
+        items = front;
+    }
+    items
+}
+
+#[inline(always)]
+fn fold_neighbours<T: Copy>(operator: impl Operator<Value = T>, mut items: &mut [T]) -> T {
+    while items.len() > 1 {
+        let len = items.len();
+        for pair in 0..len / 2 {
+            items[pair] = operator.combine(items[2 * pair], items[2 * pair + 1]);
+        }
+        if len % 2 == 1 {
+            items[len / 2] = items[len - 1];
+        }
+        items = &mut items[..len.div_ceil(2)];
+    }
+    items[0]
 }

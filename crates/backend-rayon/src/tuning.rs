@@ -40,7 +40,11 @@ pub const REDUCE_TOTALS_BYTES: usize = 32 << 10;
 pub const REDUCE_SHORT: usize = 1 << 10;
 /// The most groups, which are what threads share, in a longer reduction.
 pub const REDUCE_GROUPS: usize = 256;
-/// The fewest items in such a group.
+/// Their number while groups are shorter than that, since each has a fixed cost.
+pub const REDUCE_FEW_GROUPS: usize = 64;
+/// The items at which a commutative fold moves to registers.
+pub const REDUCE_TAIL: usize = 32;
+/// Groups are a multiple of this long.
 pub const REDUCE_GROUP_MIN: usize = 32;
 /// The most bytes of items in a tile of a scan.
 pub const SCAN_TILE_BYTES: usize = 64 << 10;

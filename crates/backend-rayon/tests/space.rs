@@ -136,7 +136,7 @@ fn a_float_sum_follows_a_fixed_tree() -> Result<()> {
         items[0]
     }
     let items: Vec<f32> = (0..1 << 16).map(|i| noise(i) as i32 as f32).collect();
-    let expected = by_halves(items.chunks(256).map(|group| by_halves(group.into())).collect());
+    let expected = by_halves(items.chunks(1024).map(|group| by_halves(group.into())).collect());
     assert_eq!(sum_and_scan(&Rayon::new(), &items)?.0.to_bits(), expected.to_bits());
     Ok(())
 }
