@@ -1,3 +1,21 @@
 //! Granum's sorts, reductions, scans, searches and random numbers.
+//!
+//! Each is written once, on the public interface of `granum-core`, and runs on every backend. The
+//! simple call is a function; its options are in a builder of the same name.
 
+extern crate granum_core as granum;
+
+pub mod access;
+mod reduce;
+mod scan;
 pub mod sort;
+
+pub use access::{computed, constant, consumer};
+pub use reduce::{Reduce, reduce};
+pub use scan::{Scan, exclusive_scan, inclusive_scan};
+
+/// What `granum::prelude` takes from this crate.
+pub mod prelude {
+    pub use crate::{Reduce, Scan, exclusive_scan, inclusive_scan, reduce};
+    pub use crate::{computed, constant, consumer};
+}
