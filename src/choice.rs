@@ -40,17 +40,32 @@ struct Choice {
 /// The backends that are compiled in, the CPU last.
 const CHOICES: &[Choice] = &[
     #[cfg(feature = "cuda")]
-    Choice { name: "cuda", devices: crate::Cuda::devices, open: |n| crate::Cuda::new(n).map(AnySpace::Cuda) },
+    Choice {
+        name: "cuda",
+        devices: crate::Cuda::devices,
+        open: |n| crate::Cuda::new(n).map(AnySpace::Cuda),
+    },
     #[cfg(feature = "hip")]
-    Choice { name: "hip", devices: crate::Hip::devices, open: |n| crate::Hip::new(n).map(AnySpace::Hip) },
+    Choice {
+        name: "hip",
+        devices: crate::Hip::devices,
+        open: |n| crate::Hip::new(n).map(AnySpace::Hip),
+    },
     #[cfg(feature = "vulkan")]
-    Choice { name: "vulkan", devices: crate::Vulkan::devices, open: |n| crate::Vulkan::new(n).map(AnySpace::Vulkan) },
+    Choice {
+        name: "vulkan",
+        devices: crate::Vulkan::devices,
+        open: |n| crate::Vulkan::new(n).map(AnySpace::Vulkan),
+    },
     Choice {
         name: "rayon",
         devices: || Ok(vec![Rayon::new().properties().clone()]),
         open: |ordinal| match ordinal {
             0 => Ok(AnySpace::Rayon(Rayon::new())),
-            _ => Err(Error::Unavailable { backend: "rayon", reason: format!("it has no device {ordinal}, only 0") }),
+            _ => Err(Error::Unavailable {
+                backend: "rayon",
+                reason: format!("it has no device {ordinal}, only 0"),
+            }),
         },
     },
 ];
@@ -85,12 +100,15 @@ impl AnySpace {
         let feature = GPU_FEATURES.into_iter().find(|feature| feature.eq_ignore_ascii_case(name));
         match (choice, feature, ordinal.parse()) {
             (Some(choice), _, Ok(ordinal)) => (choice.open)(ordinal),
-            (None, Some(backend), _) => {
-                Err(Error::Unavailable { backend, reason: format!("this program was built without `--features {backend}`") })
-            }
+            (None, Some(backend), _) => Err(Error::Unavailable {
+                backend,
+                reason: format!("this program was built without `--features {backend}`"),
+            }),
             _ => Err(Error::invalid(
                 VARIABLE,
-                format_args!("{text:?} is not rayon, cuda, hip or vulkan, optionally followed by `:ordinal`"),
+                format_args!(
+                    "{text:?} is not rayon, cuda, hip or vulkan, optionally followed by `:ordinal`"
+                ),
             )),
         }
     }
@@ -101,8 +119,10 @@ impl AnySpace {
         for choice in gpus {
             let opened = (choice.devices)().and_then(|devices| {
                 let real = devices.iter().find(|device| device.kind == DeviceKind::Gpu);
-                let reason = || format!("its devices are emulated; {VARIABLE}={} selects one", choice.name);
-                let real = real.ok_or_else(|| Error::Unavailable { backend: choice.name, reason: reason() })?;
+                let reason =
+                    || format!("its devices are emulated; {VARIABLE}={} selects one", choice.name);
+                let real = real
+                    .ok_or_else(|| Error::Unavailable { backend: choice.name, reason: reason() })?;
                 (choice.open)(real.ordinal)
             });
             match opened {
@@ -140,9 +160,15 @@ macro_rules! with_backend {
     ($space:expr, |$exec:pat_param| $body:expr) => {
         'chosen: {
             let space: &$crate::AnySpace = &$space;
-            $crate::__if_cuda!(if let $crate::AnySpace::Cuda($exec) = space { break 'chosen ($body); });
-            $crate::__if_hip!(if let $crate::AnySpace::Hip($exec) = space { break 'chosen ($body); });
-            $crate::__if_vulkan!(if let $crate::AnySpace::Vulkan($exec) = space { break 'chosen ($body); });
+            $crate::__if_cuda!(if let $crate::AnySpace::Cuda($exec) = space {
+                break 'chosen ($body);
+            });
+            $crate::__if_hip!(if let $crate::AnySpace::Hip($exec) = space {
+                break 'chosen ($body);
+            });
+            $crate::__if_vulkan!(if let $crate::AnySpace::Vulkan($exec) = space {
+                break 'chosen ($body);
+            });
             let $crate::AnySpace::Rayon($exec) = space else { ::core::unreachable!() };
             break 'chosen ($body);
         }

@@ -41,18 +41,18 @@ pub use granum_core::*;
 #[cfg(not(feature = "cuda"))]
 #[doc(hidden)]
 pub use __drop as __if_cuda;
-#[cfg(feature = "cuda")]
-#[doc(hidden)]
-pub use __keep as __if_cuda;
 #[cfg(not(feature = "hip"))]
 #[doc(hidden)]
 pub use __drop as __if_hip;
-#[cfg(feature = "hip")]
-#[doc(hidden)]
-pub use __keep as __if_hip;
 #[cfg(not(feature = "vulkan"))]
 #[doc(hidden)]
 pub use __drop as __if_vulkan;
+#[cfg(feature = "cuda")]
+#[doc(hidden)]
+pub use __keep as __if_cuda;
+#[cfg(feature = "hip")]
+#[doc(hidden)]
+pub use __keep as __if_hip;
 #[cfg(feature = "vulkan")]
 #[doc(hidden)]
 pub use __keep as __if_vulkan;

@@ -7,7 +7,9 @@ use granum::language::Environment;
 use granum::memory::Pointer;
 use granum::view::storage::{Borrowed, Kind, Readable, Writable};
 use granum::view::{Layout, Order, ViewBase};
-use granum::{DeviceType, Error, Kernel, MemorySpace, Plain, RawView, Result, ViewMut, ViewRef, device};
+use granum::{
+    DeviceType, Error, Kernel, MemorySpace, Plain, RawView, Result, ViewMut, ViewRef, device,
+};
 
 /// Items at the indices `0..len`, in the form that kernels hold.
 ///
@@ -47,7 +49,11 @@ pub unsafe trait Sequence: Environment {
         if self.len() == expected {
             return Ok(());
         }
-        Err(Error::ShapeMismatch { label: self.label().into(), expected: vec![expected], found: vec![self.len()] })
+        Err(Error::ShapeMismatch {
+            label: self.label().into(),
+            expected: vec![expected],
+            found: vec![self.len()],
+        })
     }
 }
 
@@ -105,7 +111,8 @@ pub trait IntoSink<M> {
 
 // SAFETY: a view's extents are fixed, and one of rank 1 has gaps only if it is strided.
 #[device]
-unsafe impl<K, T: Plain, M: MemorySpace, L: Layout> Sequence for ViewBase<Borrowed<'_, K>, T, 1, M, L>
+unsafe impl<K, T: Plain, M: MemorySpace, L: Layout> Sequence
+    for ViewBase<Borrowed<'_, K>, T, 1, M, L>
 where
     K: Kind + Copy,
 {
@@ -126,7 +133,9 @@ where
 }
 
 #[device]
-impl<K: Kind + Copy, T: Plain, M: MemorySpace, L: Layout> Source for ViewBase<Borrowed<'_, K>, T, 1, M, L> {
+impl<K: Kind + Copy, T: Plain, M: MemorySpace, L: Layout> Source
+    for ViewBase<Borrowed<'_, K>, T, 1, M, L>
+{
     unsafe fn get(&self, index: usize) -> T {
         // SAFETY: the caller vouches for it.
         unsafe { self.read_unchecked(index) }
@@ -141,7 +150,9 @@ impl<T: Plain, M: MemorySpace, L: Layout> Sink for RawView<'_, T, 1, M, L> {
     }
 }
 
-impl<'a, S: Readable, T: Plain, M: MemorySpace, L: Layout> IntoSource<M> for &'a ViewBase<S, T, 1, M, L> {
+impl<'a, S: Readable, T: Plain, M: MemorySpace, L: Layout> IntoSource<M>
+    for &'a ViewBase<S, T, 1, M, L>
+{
     type Item = T;
     type Source = ViewRef<'a, T, 1, M, L>;
 
@@ -159,7 +170,9 @@ impl<T: Plain, M: MemorySpace, L: Layout> IntoSource<M> for ViewRef<'_, T, 1, M,
     }
 }
 
-impl<'a, S: Writable, T: Plain, M: MemorySpace, L: Layout> IntoSink<M> for &'a mut ViewBase<S, T, 1, M, L> {
+impl<'a, S: Writable, T: Plain, M: MemorySpace, L: Layout> IntoSink<M>
+    for &'a mut ViewBase<S, T, 1, M, L>
+{
     type Item = T;
     type Sink = RawView<'a, T, 1, M, L>;
 
@@ -187,7 +200,10 @@ pub struct Computed<T, K> {
 }
 
 /// The `len` items that `kernel` gives for each index. It may be called more than once for one.
-pub fn computed<T: Plain, K: Kernel<(usize,), Output = T>>(len: usize, kernel: K) -> Computed<T, K> {
+pub fn computed<T: Plain, K: Kernel<(usize,), Output = T>>(
+    len: usize,
+    kernel: K,
+) -> Computed<T, K> {
     Computed { len, kernel, item: PhantomData }
 }
 
@@ -197,7 +213,10 @@ pub fn constant<T: Plain>(len: usize, item: T) -> Computed<T, impl Kernel<(usize
 }
 
 /// An output of `len` items, each of which `kernel` is called with, after its index.
-pub fn consumer<T: Plain, K: Kernel<(usize, T), Output = ()>>(len: usize, kernel: K) -> Computed<T, K> {
+pub fn consumer<T: Plain, K: Kernel<(usize, T), Output = ()>>(
+    len: usize,
+    kernel: K,
+) -> Computed<T, K> {
     Computed { len, kernel, item: PhantomData }
 }
 

@@ -76,11 +76,19 @@ impl<'a, M: MemorySpace, S: Source, R: Reducer<S::Item>> Reduce<'a, M, S, R> {
         exec.reduce_workspace::<Partial<R, S::Item>>(self.items.len())
     }
 
-    fn reduction(self) -> Reduction<'a, M, R::Operator, impl Kernel<(usize,), Output = Partial<R, S::Item>>> {
+    fn reduction(
+        self,
+    ) -> Reduction<'a, M, R::Operator, impl Kernel<(usize,), Output = Partial<R, S::Item>>> {
         let Self { items, reducer, workspace, .. } = self;
         // SAFETY: a reduction asks for indices in range, and the items are borrowed.
         let item = kernel!(|index: usize| reducer.lift(index, unsafe { items.get(index) }));
-        Reduction { label: "reduce", len: items.len(), operator: reducer.operator(), item, workspace: workspace.map(Workspace::arena) }
+        Reduction {
+            label: "reduce",
+            len: items.len(),
+            operator: reducer.operator(),
+            item,
+            workspace: workspace.map(Workspace::arena),
+        }
     }
 
     /// Runs it, and waits for the result.
@@ -119,11 +127,19 @@ impl<'a, M: MemorySpace, S: Source, R: Reducer<S::Item>> Reduce<'a, M, S, R> {
     /// # Errors
     ///
     /// As for [`run`](Self::run).
-    pub fn run_with(self, exec: &impl ExecutionSpace<Memory = M>, sink: impl Kernel<(R::Value,), Output = ()>) -> Result<()> {
+    pub fn run_with(
+        self,
+        exec: &impl ExecutionSpace<Memory = M>,
+        sink: impl Kernel<(R::Value,), Output = ()>,
+    ) -> Result<()> {
         let (reducer, initial) = (self.reducer, self.initial);
-        exec.launch_reduce(self.reduction(), kernel!(|total| {
-            let total = initial.map_or(total, |initial| reducer.operator().combine(initial, total));
-            sink.call(reducer.finish(total));
-        }))
+        exec.launch_reduce(
+            self.reduction(),
+            kernel!(|total| {
+                let total =
+                    initial.map_or(total, |initial| reducer.operator().combine(initial, total));
+                sink.call(reducer.finish(total));
+            }),
+        )
     }
 }

@@ -55,7 +55,14 @@ pub fn exclusive_scan<E: ExecutionSpace, S: IntoSource<E::Memory>, R: Reducer<S:
 /// # Ok::<(), granum::Error>(())
 /// ```
 #[must_use]
-pub struct Scan<'a, M: MemorySpace, S: Source, D, R: Reducer<S::Item>, const EXCLUSIVE: bool = false> {
+pub struct Scan<
+    'a,
+    M: MemorySpace,
+    S: Source,
+    D,
+    R: Reducer<S::Item>,
+    const EXCLUSIVE: bool = false,
+> {
     items: S,
     output: D,
     in_place: bool,
@@ -72,9 +79,15 @@ impl<M: MemorySpace, S: Source + Sink, R: Reducer<S::Item, Value = S::Item>> Sca
     }
 }
 
-impl<'a, M: MemorySpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item>> Scan<'a, M, S, D, R> {
+impl<'a, M: MemorySpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item>>
+    Scan<'a, M, S, D, R>
+{
     /// The scan of `items` into `output`.
-    pub fn new(items: impl IntoSource<M, Source = S>, output: impl IntoSink<M, Sink = D>, reducer: R) -> Self {
+    pub fn new(
+        items: impl IntoSource<M, Source = S>,
+        output: impl IntoSink<M, Sink = D>,
+        reducer: R,
+    ) -> Self {
         let (items, output) = (items.into_source(), output.into_sink());
         Self { items, output, in_place: false, reducer, initial: None, workspace: None }
     }
@@ -86,8 +99,14 @@ impl<'a, M: MemorySpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item
     }
 }
 
-impl<'a, M: MemorySpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item>, const EXCLUSIVE: bool>
-    Scan<'a, M, S, D, R, EXCLUSIVE>
+impl<
+    'a,
+    M: MemorySpace,
+    S: Source,
+    D: Sink<Item = R::Value>,
+    R: Reducer<S::Item>,
+    const EXCLUSIVE: bool,
+> Scan<'a, M, S, D, R, EXCLUSIVE>
 {
     /// Starts from `initial`, which is combined once, before all items.
     pub fn initial(self, initial: S::Item) -> Self
@@ -118,11 +137,22 @@ impl<'a, M: MemorySpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item
         // SAFETY: a scan asks for indices in range, and not for one that it has overwritten.
         let item = kernel!(|index: usize| reducer.lift(index, unsafe { items.get(index) }));
         let workspace = workspace.map(Workspace::arena);
-        let scan = Reduction { label: "scan", len: items.len(), operator: reducer.operator(), item, workspace };
-        exec.launch_scan(scan, initial, in_place, kernel!(|index, prefix| {
-            let partial = if EXCLUSIVE { prefix.exclusive } else { prefix.inclusive };
-            // SAFETY: each index is in range and comes once.
-            unsafe { output.set(index, reducer.finish(partial)) }
-        }))
+        let scan = Reduction {
+            label: "scan",
+            len: items.len(),
+            operator: reducer.operator(),
+            item,
+            workspace,
+        };
+        exec.launch_scan(
+            scan,
+            initial,
+            in_place,
+            kernel!(|index, prefix| {
+                let partial = if EXCLUSIVE { prefix.exclusive } else { prefix.inclusive };
+                // SAFETY: each index is in range and comes once.
+                unsafe { output.set(index, reducer.finish(partial)) }
+            }),
+        )
     }
 }

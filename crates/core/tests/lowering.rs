@@ -1,7 +1,5 @@
 //! What lowering makes of kernels, as far as that shows without running them.
 
-extern crate granum_core as granum;
-
 use granum::TeamShape;
 use granum::ir::{Group, Program, Statement};
 use granum::language::Entry;

@@ -8,10 +8,8 @@ pub(super) fn tidy(program: &mut Program) {
     loop {
         let mut uses = Uses { values: vec![false; program.values.len()], ..Uses::default() };
         Statement::walk(&program.body, &mut |statement| match statement {
-            Statement::Let(_, Operation::Read(variable, _)) => {
-                drop(uses.variables.insert(*variable))
-            }
-            Statement::Break(label) => drop(uses.labels.insert(*label)),
+            Statement::Let(_, Operation::Read(variable, _)) => uses.variables.extend([*variable]),
+            Statement::Break(label) => uses.labels.extend([*label]),
             _ => {}
         });
         uses.sweep(&mut program.body, &[]);
