@@ -19,3 +19,16 @@ mod queue;
 
 #[cfg(feature = "driver")]
 pub use device::CudaDriver;
+
+/// An execution space on an NVIDIA GPU.
+///
+/// ```
+/// use granum_backend_cuda::Cuda;
+///
+/// match Cuda::new(0) {
+///     Ok(exec) => println!("running on {exec:?}"),
+///     Err(reason) => println!("{reason}"),
+/// }
+/// ```
+#[cfg(feature = "driver")]
+pub type Cuda = granum_gpu::Gpu<CudaDriver>;

@@ -18,3 +18,7 @@ mod queue;
 
 #[cfg(feature = "driver")]
 pub use device::HipDriver;
+
+/// An execution space on an AMD GPU.
+#[cfg(feature = "driver")]
+pub type Hip = granum_gpu::Gpu<HipDriver>;

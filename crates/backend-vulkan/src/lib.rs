@@ -31,6 +31,9 @@ use granum_gpu::driver::{Device, Driver};
 
 pub use probe::Floats;
 
+/// An execution space on a Vulkan device.
+pub type Vulkan = granum_gpu::Gpu<VulkanDriver>;
+
 /// The Vulkan interface to GPUs.
 #[derive(Clone, Copy, Debug)]
 pub struct VulkanDriver;

@@ -1,7 +1,13 @@
 //! What Granum's GPU backends share.
 
+extern crate granum_core as granum;
+
 pub mod cpp;
 pub mod driver;
 pub mod rtc;
 pub mod runtime;
+mod space;
+mod strategy;
 pub mod streams;
+
+pub use space::{DeviceMemory, Gpu};

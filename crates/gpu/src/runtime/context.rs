@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 
+use granum_core::lower::Target;
 use granum_core::{Error, Properties, Result};
 use parking_lot::Mutex;
 
@@ -65,6 +66,11 @@ impl Context {
         self.device.properties()
     }
 
+    /// What programs are lowered for.
+    pub fn target(&self) -> Target {
+        self.device.target()
+    }
+
     /// Gives the memory that the pools keep for reuse back to the driver.
     pub fn trim(&self) {
         self.memory.trim();
@@ -72,7 +78,7 @@ impl Context {
     }
 
     /// The device in messages: "cuda:0".
-    pub(super) fn place(&self) -> String {
+    pub(crate) fn place(&self) -> String {
         let Properties { backend, ordinal, .. } = self.properties();
         format!("{backend}:{ordinal}")
     }

@@ -25,7 +25,7 @@ struct Control {
     /// Keeps the counter's traffic off the cache line that every kernel reads.
     padding: [u8; 256 - size_of::<FaultState>()],
     /// Zero between launches.
-    counter: u64,
+    counter: u32,
 }
 
 /// What a stream keeps in mapped memory.
@@ -54,7 +54,7 @@ impl FaultChannel {
         Ok(Self { address: control.address(), control, shared })
     }
 
-    /// The device address of a `u64` that is zero whenever a launch starts, provided that each
+    /// The device address of a `u32` that is zero whenever a launch starts, provided that each
     /// launch that does not fault leaves it so.
     pub(super) fn counter(&self) -> u64 {
         self.address + offset_of!(Control, counter) as u64

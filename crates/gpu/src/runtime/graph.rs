@@ -6,12 +6,13 @@
 use std::sync::Arc;
 
 use granum_core::memory::{Access, Allocation};
+use granum_core::space::{Graph, Replay};
 use granum_core::{Error, Result};
 use parking_lot::Mutex;
 
 use super::step::Step;
 use super::{Block, Instance, Use};
-use crate::driver::Graph;
+use crate::driver;
 
 #[derive(Default)]
 struct Recording {
@@ -67,35 +68,29 @@ impl Instance {
     /// # Errors
     ///
     /// The capture has already ended, or the driver fails.
-    pub fn end_capture(&self) -> Result<Recorded> {
+    pub fn end_capture(&self) -> Result<Graph> {
         let recording = self.recorder.as_ref().and_then(|recorder| recorder.0.lock().take());
         let Recording { steps, uses } = recording.ok_or_else(ended)?;
         let commands: Vec<_> = steps.iter().map(Step::command).collect();
         let instantiate = || self.stream().lock().queue().instantiate(&commands);
         let graph = (!commands.is_empty()).then(instantiate).transpose()?;
-        Ok(Recorded { graph, uses, instance: self.direct() })
+        let recorded = Recorded { graph, uses: uses.clone(), instance: self.direct() };
+        // SAFETY: each step was recorded with its uses.
+        Ok(unsafe { Graph::new(recorded, uses) })
     }
 }
 
-/// Captured work. It keeps the allocations that it uses alive.
-pub struct Recorded {
+/// Captured work.
+struct Recorded {
     /// `None` if there was no work.
-    graph: Option<Box<dyn Graph>>,
+    graph: Option<Box<dyn driver::Graph>>,
     uses: Vec<(Arc<Allocation>, Access)>,
     instance: Instance,
 }
 
-impl Recorded {
-    /// Queues the work on the instance that captured it.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::InUse`], an earlier fault, or the driver fails.
-    pub fn replay(&self) -> Result<()> {
+impl Replay for Recorded {
+    unsafe fn replay(&self) -> Result<()> {
         let Some(graph) = &self.graph else { return Ok(()) };
-        let holds =
-            self.uses.iter().map(|(allocation, access)| allocation.hold_for_replay(*access));
-        let _holds = holds.collect::<Result<Vec<_>>>()?;
         let context = self.instance.context();
         let blocks = self.uses.iter().map(|used| Ok((Block::on(context, &used.0)?, used.1)));
         self.instance.ordered(blocks, |locked| {

@@ -35,6 +35,9 @@ impl Drop for Owner {
 }
 
 impl Instance {
+    /// Every allocation starts at a multiple of this.
+    pub const ALIGNMENT: usize = 256;
+
     /// A new instance, independent of the others on `context`.
     ///
     /// # Errors
@@ -52,7 +55,12 @@ impl Instance {
         self.stream().context
     }
 
-    /// Allocates `bytes` bytes, aligned to 256, from the pool.
+    /// Whether it records work instead of queueing it.
+    pub fn is_capturing(&self) -> bool {
+        self.recorder.is_some()
+    }
+
+    /// Allocates `bytes` bytes from the pool.
     ///
     /// # Errors
     ///
@@ -64,7 +72,7 @@ impl Instance {
         if zeroed {
             // SAFETY: the range is the allocation's.
             unsafe { self.zero(&allocation, address, bytes) }?;
-            if self.recorder.is_some() {
+            if self.is_capturing() {
                 // The view may outlive the capture, and be read before the first replay.
                 // SAFETY: as above.
                 unsafe { self.direct().zero(&allocation, address, bytes) }?;
@@ -170,7 +178,7 @@ impl Instance {
         self.stream().lock().queue().elapsed(&*start, &*end)
     }
 
-    /// The device address of a `u64` that is zero when a launch of this instance starts. A launch
+    /// The device address of a `u32` that is zero when a launch of this instance starts. A launch
     /// that changes it must restore it, unless it faults.
     pub fn counter(&self) -> u64 {
         self.stream().faults.counter()
@@ -190,7 +198,7 @@ impl Instance {
         Self { owner: Arc::clone(&self.owner), recorder: None }
     }
 
-    pub(super) fn refuse_capture(&self, label: &str, reason: &'static str) -> Result<()> {
+    pub(crate) fn refuse_capture(&self, label: &str, reason: &'static str) -> Result<()> {
         match self.recorder {
             Some(_) => Err(Error::NotCapturable { label: label.into(), reason }),
             None => Ok(()),

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use granum_core::ir::{self, FaultRecord, Program, Site};
+use granum_core::ir::{FaultRecord, Program, Site};
+use granum_core::lower::Grid;
 use granum_core::{Error, Fault, Result};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
@@ -20,18 +21,12 @@ pub struct Compiled {
     pub(super) index: usize,
     label: Box<str>,
     sites: Vec<Site>,
-    threads: u32,
 }
 
 impl Compiled {
     /// The kernel's label.
     pub fn label(&self) -> &str {
         &self.label
-    }
-
-    /// Hardware threads in a team.
-    pub fn threads(&self) -> u32 {
-        self.threads
     }
 
     /// The error for a fault of this kernel.
@@ -42,11 +37,28 @@ impl Compiled {
     }
 }
 
+/// What tells launches that need different programs, or report different labels, apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key {
+    entry: usize,
+    grid: Grid,
+    /// The label's address and length, which are cheaper to hash than its text.
+    label: [usize; 2],
+}
+
+impl Key {
+    /// The key of the kernel with this [`Entry::key`](granum_core::language::Entry::key).
+    #[inline]
+    pub fn new(entry: usize, grid: Grid, label: &'static str) -> Self {
+        Self { entry, grid, label: [label.as_ptr().addr(), label.len()] }
+    }
+}
+
 /// A device's programs.
 pub(super) struct Kernels {
-    by_key: RwLock<FxHashMap<u128, &'static Compiled>>,
+    by_key: RwLock<FxHashMap<Key, &'static Compiled>>,
     /// Each key's turn to compile, so that threads that miss together compile once.
-    turns: Mutex<FxHashMap<u128, Arc<Mutex<()>>>>,
+    turns: Mutex<FxHashMap<Key, Arc<Mutex<()>>>>,
     loaded: RwLock<Vec<&'static Compiled>>,
     disk: Option<DiskCache>,
 }
@@ -75,7 +87,7 @@ impl Context {
     #[inline]
     pub fn kernel(
         &self,
-        key: u128,
+        key: Key,
         label: &str,
         lower: &dyn Fn() -> Result<Program>,
     ) -> Result<&'static Compiled> {
@@ -89,9 +101,11 @@ impl Context {
     }
 
     #[cold]
-    fn load(&self, key: u128, label: &str, program: Program) -> Result<&'static Compiled> {
-        self.check_limits(label, &program)?;
-        debug_assert_eq!(ir::validate(&program), Ok(()), "kernel `{label}`");
+    fn load(&self, key: Key, label: &str, program: Program) -> Result<&'static Compiled> {
+        let (scratch, arguments) =
+            (self.properties().large_scratch_bytes, self.device.max_argument_bytes());
+        self.require(label, program.scratch_bytes, scratch, "bytes of scratch memory")?;
+        self.require(label, program.argument_bytes, arguments, "bytes of arguments")?;
         let source = self.device.translate(label, &program)?;
         let name = disk_cache::name(&self.device.compiler_identity(), &source);
         if let Some(directory) = &self.settings.dump {
@@ -110,30 +124,24 @@ impl Context {
             }
         };
         let mut loaded = self.kernels.loaded.write();
-        let Program { sites, threads, .. } = program;
         let kernel =
-            Compiled { function, index: loaded.len(), label: label.into(), sites, threads };
+            Compiled { function, index: loaded.len(), label: label.into(), sites: program.sites };
         let kernel = &*Box::leak(Box::new(kernel));
         loaded.push(kernel);
         self.kernels.by_key.write().insert(key, kernel);
         Ok(kernel)
     }
 
-    fn check_limits(&self, label: &str, program: &Program) -> Result<()> {
-        let properties = self.properties();
-        let limits = [
-            (program.threads, properties.max_team_size, "lanes in a team"),
-            (program.scratch_bytes, properties.large_scratch_bytes, "bytes of scratch memory"),
-            (program.argument_bytes, self.device.max_argument_bytes(), "bytes of arguments"),
-        ];
-        match limits.into_iter().find(|&(need, limit, _)| need as usize > limit) {
-            Some((need, limit, what)) => Err(Error::Unsupported {
-                kernel: label.into(),
-                need: format!("{need} {what} (the limit is {limit})"),
-                device: properties.name.clone(),
-            }),
-            None => Ok(()),
+    /// Refuses kernel `label` if it needs more than `limit` of `what`.
+    pub(crate) fn require(&self, label: &str, need: u32, limit: usize, what: &str) -> Result<()> {
+        if need as usize <= limit {
+            return Ok(());
         }
+        Err(Error::Unsupported {
+            kernel: label.into(),
+            need: format!("{need} {what} (the limit is {limit})"),
+            device: self.properties().name.clone(),
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 //! Polling for them saves a copy command and the driver's own synchronisation, which together cost
 //! more than a small reduction does.
 
+use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -34,7 +35,7 @@ impl Instance {
     /// [`Error::NotCapturable`], [`Error::OutOfMemory`], or the driver fails.
     pub fn mailbox(&self, label: &str, bytes: usize) -> Result<Mailbox<'_>> {
         self.refuse_capture(label, "a graph cannot return a result to the host")?;
-        let words = bytes.div_ceil(size_of::<u32>()).max(1);
+        let words = bytes.div_ceil(size_of::<u32>());
         let piece = self.context().mapped.take(label, words * size_of::<u64>(), None)?;
         let mailbox = Mailbox { instance: self, piece: Some(piece), words, delivered: false };
         mailbox.words().iter().for_each(|word| word.store(0, Ordering::Relaxed));
@@ -48,14 +49,33 @@ impl Mailbox<'_> {
         self.piece().address()
     }
 
-    /// Waits for the launch that writes each word once, and copies the result to `bytes`.
+    /// Waits for the launch that writes each word once, and puts the result together.
     ///
     /// # Errors
     ///
     /// A fault in that launch or before it, or the driver fails.
-    pub fn receive(mut self, bytes: &mut [u8]) -> Result<()> {
+    ///
+    /// # Safety
+    ///
+    /// The mailbox was made for the size of a `T`, and the launch sends one.
+    pub unsafe fn receive<T>(self) -> Result<T> {
+        let mut value = MaybeUninit::<T>::zeroed();
+        // SAFETY: the bytes are the value's and all zero, until the caller's kernel makes them a `T`.
+        unsafe {
+            self.receive_bytes(std::slice::from_raw_parts_mut(
+                value.as_mut_ptr().cast(),
+                size_of::<T>(),
+            ))?;
+            Ok(value.assume_init())
+        }
+    }
+
+    fn receive_bytes(mut self, bytes: &mut [u8]) -> Result<()> {
         let stream = self.instance.stream();
         stream.lock().queue().flush()?;
+        if self.words == 0 {
+            return self.instance.fence();
+        }
         let arrived = || self.words().iter().all(|word| word.load(Ordering::Acquire) >> 32 != 0);
         let start = Instant::now();
         while !(0..POLLS).any(|_| arrived()) {

@@ -25,9 +25,8 @@ mod transfer;
 
 pub use block::Block;
 pub use context::Context;
-pub use graph::Recorded;
 pub use instance::Instance;
-pub use kernels::Compiled;
+pub use kernels::{Compiled, Key};
 pub use mailbox::Mailbox;
 
 use granum_core::memory::{Access, Allocation};

@@ -68,7 +68,9 @@ fn a_mailbox_and_a_replay_report_faults() {
     let graph = capturing.end_capture().unwrap();
     for _ in 0..2 {
         graph.replay().unwrap();
-        assert_eq!(message(a.mailbox("sum", 4).unwrap().receive(&mut [0; 4])).unwrap(), MESSAGE);
+        // SAFETY: nothing is sent, as the replay faults.
+        let result = unsafe { a.mailbox("sum", 4).unwrap().receive::<u32>() };
+        assert_eq!(message(result).unwrap(), MESSAGE);
     }
 }
 

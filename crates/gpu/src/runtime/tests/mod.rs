@@ -8,11 +8,12 @@ mod order;
 use std::sync::Arc;
 
 use granum_core::ir::{Program, Site};
+use granum_core::lower::Grid;
 use granum_core::memory::{Access, Allocation, Region};
 use granum_core::{FaultCause, Location, Result};
 
 use super::settings::Settings;
-use super::{Compiled, Context, Instance};
+use super::{Compiled, Context, Instance, Key};
 use lazy::{Arguments, Counters, Lazy};
 
 type Cell = Arc<Allocation>;
@@ -28,11 +29,11 @@ fn instances<const N: usize>() -> ([Instance; N], &'static Counters) {
     (std::array::from_fn(|_| Instance::new(context).unwrap()), counters)
 }
 
-fn kernel(context: &Context, label: &str) -> Result<&'static Compiled> {
+fn kernel(context: &Context, label: &'static str) -> Result<&'static Compiled> {
     let site =
         Site { location: Location { file: "add.rs", line: 7 }, cause: FaultCause::DivisionByZero };
     let argument_bytes = size_of::<Arguments>() as u32;
-    context.kernel(0, label, &|| {
+    context.kernel(Key::new(0, Grid::Range(1), label), label, &|| {
         Ok(Program {
             threads: 1,
             subgroup_size: 1,

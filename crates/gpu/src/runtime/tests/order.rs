@@ -112,9 +112,8 @@ fn a_mailbox_delivers_what_a_kernel_writes() {
     let (destination, source) = (mailbox.address(), x.memory().address());
     let arguments = Arguments { destination, source, addend: 1 << 32, ..Arguments::default() };
     launch(&a, arguments, &[(&x, Access::Read)]).unwrap();
-    let mut bytes = [0; 3];
-    mailbox.receive(&mut bytes).unwrap();
-    assert_eq!(bytes, [1, 2, 3]);
+    // SAFETY: the kernel sends three bytes.
+    assert_eq!(unsafe { mailbox.receive() }, Ok([1_u8, 2, 3]));
 }
 
 #[test]

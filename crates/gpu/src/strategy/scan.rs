@@ -1,0 +1,299 @@
+//! A scan in one pass: each team scans a tile in scratch memory, and learns what precedes it from
+//! the [`Ledger`].
+//!
+//! Where a team cannot count on others to progress, earlier launches fill the ledger, at the cost
+//! of a second read of the items, and nothing ever waits.
+
+use granum_core::memory::{Arena, Pointer};
+use granum_core::space::{Backend, Reduction};
+use granum_core::{
+    DeviceType, Kernel, MemorySpace, Operator, Plain, Prefix, Properties, Result, Team, TeamShape,
+    Warp, device, kernel,
+};
+
+use super::ledger::{Ledger, Tree};
+use super::reduce::load;
+use super::tuning::{self, with_items};
+use super::words::Pieces;
+
+fn plan<V: Plain>(device: &Properties, len: usize) -> (TeamShape, Tree) {
+    let items = with_items!(scan, V, ITEMS => ITEMS);
+    let width = |lanes: usize| device.warp_width.min(lanes);
+    let shape = tuning::team(device, |lanes| {
+        let (warps, width) = (lanes / width(lanes), width(lanes));
+        let rooms = (look_back_warps(warps) + 1) * width * size_of::<Pieces<V>>();
+        (lanes * items + warps + most_levels(width)) * size_of::<V>() + rooms + SCRATCH_PADDING
+    });
+    let lanes = shape.size as usize;
+    (shape, Tree::new(len.div_ceil(lanes * items), width(lanes)))
+}
+
+/// What aligning a team's few scratch arrays can add.
+const SCRATCH_PADDING: usize = 64;
+
+const TILE_BITS: usize = crate::driver::Command::MAX_TEAMS.ilog2() as usize;
+
+/// The levels of a tree over the most teams that a launch can have.
+#[device]
+fn most_levels(width: usize) -> usize {
+    TILE_BITS.div_ceil(width.ilog2() as usize)
+}
+
+/// The warps that look back, each at its own levels.
+#[device]
+fn look_back_warps(warps: usize) -> usize {
+    warps.min(tuning::LOOK_BACK_WARPS)
+}
+
+/// The bytes that [`launch`] needs.
+pub(crate) fn workspace<V: Plain, M: MemorySpace>(device: &Properties, len: usize) -> usize {
+    Arena::<M>::footprint::<u64>(plan::<V>(device, len).1.words::<V>())
+}
+
+/// Queues the scan.
+pub(crate) fn launch<E: Backend, O: Operator>(
+    exec: &E,
+    scan: Reduction<'_, E::Memory, O, impl Kernel<(usize,), Output = O::Value>>,
+    initial: Option<O::Value>,
+    sink: impl Kernel<(usize, Prefix<O::Value>), Output = ()>,
+) -> Result<()> {
+    let Reduction { label, len, operator, item, workspace: given } = scan;
+    let (shape, tree) = plan::<O::Value>(exec.properties(), len);
+    let is_single_pass = exec.properties().forward_progress;
+    Arena::with(
+        exec,
+        given,
+        workspace::<O::Value, E::Memory>(exec.properties(), len),
+        |mut arena| {
+            // SAFETY: one tile reads no word. Otherwise they are cleared here, or all written by the
+            // launches before the one that reads them.
+            let mut words = unsafe { arena.take::<u64>(tree.words::<O::Value>()) }?;
+            if tree.tiles > 1 && is_single_pass {
+                // SAFETY: the range is the view's.
+                unsafe { exec.zero(words.region(), words.len() * size_of::<u64>()) }?;
+            }
+            let ledger = Ledger::new(tree, words.raw());
+            with_items!(scan, O::Value, ITEMS => {
+                let scan = |pass| {
+                    let kernel = Scan::<_, _, _, _, _, ITEMS> { operator, item, sink, initial, len, ledger, pass };
+                    exec.launch_teams(label, tree.tiles, shape, kernel)
+                };
+                if is_single_pass && tree.tiles > 1 {
+                    return scan(Pass::Only);
+                }
+                if tree.tiles > 1 {
+                    scan(Pass::Totals)?;
+                    (1..tree.levels).try_for_each(|level| fill_level(exec, label, shape, ledger, operator, level))?;
+                }
+                scan(Pass::Prefixes)
+            })
+        },
+    )
+}
+
+/// Computes a level of the ledger from the one below, with a warp for each entry.
+fn fill_level<E: Backend, V: Plain>(
+    exec: &E,
+    label: &'static str,
+    shape: TeamShape,
+    ledger: Ledger<'_, V, E::Memory>,
+    operator: impl Operator<Value = V>,
+    level: usize,
+) -> Result<()> {
+    let shape = TeamShape { size: 1 << ledger.tree.shift, ..shape };
+    // SAFETY: the level below is complete, and the warp is alone in its team.
+    let fill = kernel!(|team: Team| unsafe {
+        let room = team.uninitialized_scratch::<Pieces<V>>(team.size());
+        team.for_each_warp(team.size(), |warp| {
+            let first = team.rank() * warp.size();
+            let total =
+                ledger.combine(warp, room.pointer(), level - 1, (first, warp.size()), operator);
+            ledger.publish(warp, room.pointer(), level, team.rank(), total);
+        });
+    });
+    exec.launch_teams(label, ledger.tree.ancestor(ledger.tree.tiles, level), shape, fill)
+}
+
+/// What a launch of [`Scan`] does. One kernel has them all, so it is compiled once.
+#[device]
+#[derive(Clone, Copy, PartialEq, DeviceType)]
+enum Pass {
+    /// Publishes totals, looks back and calls the sink.
+    Only,
+    /// Publishes the totals of level 0.
+    Totals,
+    /// Looks back at a complete ledger and calls the sink.
+    Prefixes,
+}
+
+#[derive(Clone, Copy, DeviceType)]
+struct Scan<'a, V, O, K, S, M, const ITEMS: usize> {
+    operator: O,
+    item: K,
+    sink: S,
+    initial: Option<V>,
+    len: usize,
+    ledger: Ledger<'a, V, M>,
+    pass: Pass,
+}
+
+#[device]
+impl<V, O, K, S, M, const ITEMS: usize> Scan<'_, V, O, K, S, M, ITEMS>
+where
+    V: Plain,
+    O: Operator<Value = V>,
+    K: Kernel<(usize,), Output = V>,
+    S: Kernel<(usize, Prefix<V>), Output = ()>,
+    M: MemorySpace,
+{
+    fn call(&self, team: Team) {
+        let (width, levels) = (team.warp_width(), self.ledger.tree.levels);
+        let (warps, run) = (team.size() / width, width * ITEMS);
+        let tile = if self.pass == Pass::Only {
+            team.single(|| self.ledger.take_ticket())
+        } else {
+            team.rank()
+        };
+        let start = |warp: Warp| self.len.min((tile * warps + warp.rank()) * run);
+        // SAFETY: each warp has its own run of `sums` and its own rooms. It writes its own `parts`,
+        // which others read in later phases.
+        unsafe {
+            let sums = team.uninitialized_scratch::<V>(team.size() * ITEMS);
+            // What precedes the tile, from the top level down, and then each warp's total.
+            let parts = team.uninitialized_scratch::<V>(most_levels(width) + warps);
+            let rooms =
+                team.uninitialized_scratch::<Pieces<V>>((look_back_warps(warps) + 1) * width);
+            let (sums, parts, rooms) = (sums.pointer(), parts.pointer(), rooms.pointer());
+            team.for_each_warp(width, |warp| {
+                self.scan_run(
+                    warp,
+                    start(warp),
+                    sums.offset(warp.rank() * run),
+                    parts.offset(levels + warp.rank()),
+                );
+            });
+            team.for_each_warp(width, |warp| self.exchange(warp, tile, parts, rooms));
+            if self.pass == Pass::Totals {
+                return;
+            }
+            team.for_each_warp(width, |warp| {
+                warp.for_each_lane(|lane| {
+                    let initial = self.initial.unwrap_or(self.operator.identity());
+                    let base = self.fold(initial, parts, levels + warp.rank());
+                    self.emit(
+                        start(warp),
+                        sums.offset(warp.rank() * run),
+                        base,
+                        lane.rank(),
+                        width,
+                    );
+                });
+            });
+        }
+    }
+
+    /// Leaves the inclusive scan of the warp's run of items in `sums`, and its end in `total`.
+    unsafe fn scan_run(&self, warp: Warp, start: usize, sums: Pointer<V>, total: Pointer<V>) {
+        let (operator, width) = (self.operator, warp.size());
+        // SAFETY: in each phase, each lane accesses elements of its own.
+        unsafe {
+            // Neighbouring lanes load neighbouring items, and then each scans neighbouring items.
+            warp.for_each_lane(|lane| {
+                let item = |index: usize| self.item.call(index);
+                let items: [V; ITEMS] = load(
+                    start,
+                    self.len - start,
+                    width * ITEMS,
+                    (lane.rank(), width),
+                    operator.identity(),
+                    &item,
+                );
+                #[unroll]
+                for k in 0..ITEMS {
+                    sums.offset(k * width + lane.rank()).write(items[k]);
+                }
+            });
+            let own = warp.map(|lane| {
+                let mut own = *sums.offset(lane.rank() * ITEMS).cast::<[V; ITEMS]>().as_ref();
+                #[unroll]
+                for k in 1..ITEMS {
+                    own[k] = operator.combine(own[k - 1], own[k]);
+                }
+                own
+            });
+            let totals = warp.map(|lane| own[lane][ITEMS - 1]);
+            let totals = warp.inclusive_scan(&totals, |a, b| operator.combine(a, b));
+            let lower = warp.shuffle_up(&totals, 1);
+            warp.for_each_lane(|lane| {
+                let before = if lane.rank() == 0 { operator.identity() } else { lower[lane] };
+                #[unroll]
+                for k in 0..ITEMS {
+                    sums.offset(lane.rank() * ITEMS + k)
+                        .write(operator.combine(before, own[lane][k]));
+                }
+                if lane.rank() == width - 1 {
+                    total.write(totals[lane]);
+                }
+            });
+        }
+    }
+
+    /// The last warp publishes the tile's total while the first ones fetch what precedes it.
+    unsafe fn exchange(
+        &self,
+        warp: Warp,
+        tile: usize,
+        parts: Pointer<V>,
+        rooms: Pointer<Pieces<V>>,
+    ) {
+        let (ledger, operator, levels) = (self.ledger, self.operator, self.ledger.tree.levels);
+        let readers = look_back_warps(warp.count());
+        // SAFETY: the entries are of this and earlier tiles, whose teams have started.
+        unsafe {
+            if warp.rank() == warp.count() - 1 && self.pass != Pass::Prefixes {
+                let room = rooms.offset(readers * warp.size());
+                let total = warp
+                    .single(|| self.fold(operator.identity(), parts.offset(levels), warp.count()));
+                let top = if self.pass == Pass::Only { levels } else { 1 };
+                ledger.publish_upwards(warp, room, tile, total, top, operator);
+            }
+            let mut level = warp.rank();
+            while warp.rank() < readers && level < levels && self.pass != Pass::Totals {
+                let room = rooms.offset(warp.rank() * warp.size());
+                let before =
+                    ledger.before(warp, room, level, ledger.tree.ancestor(tile, level), operator);
+                parts.offset(levels - 1 - level).write(before);
+                level += readers;
+            }
+        }
+    }
+
+    /// `first` combined with `count` values.
+    unsafe fn fold(&self, first: V, values: Pointer<V>, count: usize) -> V {
+        // SAFETY: the caller vouches for the values.
+        (0..count as u32).fold(first, |sum, i| {
+            self.operator.combine(sum, unsafe { *values.offset(i as usize).as_ref() })
+        })
+    }
+
+    /// Calls the sink for a lane's items of the run at `start`, which `base` precedes.
+    unsafe fn emit(&self, start: usize, sums: Pointer<V>, base: V, lane: usize, width: usize) {
+        // SAFETY: the caller vouches for the run.
+        let through = |position: usize| {
+            self.operator.combine(base, unsafe { *sums.offset(position).as_ref() })
+        };
+        let emit = |position: usize| {
+            let exclusive = if position == 0 { base } else { through(position - 1) };
+            self.sink.call(start + position, Prefix { exclusive, inclusive: through(position) });
+        };
+        let valid = self.len - start;
+        if valid >= width * ITEMS {
+            #[unroll]
+            for k in 0..ITEMS {
+                emit(k * width + lane);
+            }
+        } else {
+            (lane..valid).step_by(width).fold((), |(), position| emit(position));
+        }
+    }
+}
