@@ -138,7 +138,7 @@ unsafe impl Backend for Rayon {
         let cost = admit(label, &whole, FLAT)?;
         self.submit(label, (operator, item, sink), move |pool, (operator, item, sink)| {
             let schedule = Schedule::new(pool, cost, len);
-            let total = reduce(&schedule, operator, &loops::evaluate(item))?;
+            let total = reduce(&schedule, operator, item)?;
             schedule.serial(|| sink.run((total,)))
         })
     }
@@ -154,7 +154,7 @@ unsafe impl Backend for Rayon {
         let mut total = None;
         self.run_now(label, &Uses::of(&(operator, item)), &mut |pool| {
             let schedule = Schedule::new(pool, cost, len);
-            reduce(&schedule, operator, &loops::evaluate(item)).map(|value| total = Some(value))
+            reduce(&schedule, operator, item).map(|value| total = Some(value))
         })?;
         Ok(total.expect("the reduction has run"))
     }

@@ -6,7 +6,7 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use granum::{Fault, Kernel, Prefix, Team};
+use granum::{Fault, Kernel, Operator, Prefix, Team};
 
 use crate::schedule::Schedule;
 use crate::tuning::{ALIGNED_ITEMS, ALIGNED_MIN_ITEMS, STOP_CHECK_ITEMS};
@@ -77,6 +77,32 @@ pub(crate) fn evaluate<T, K: Kernel<(usize,), Output = T>>(
                 let item = item;
                 for (offset, slot) in slots.iter_mut().enumerate() {
                     slot.write(item.run((first + offset,)));
+                }
+            },
+        );
+    }
+}
+
+/// An [`Evaluate`](crate::stage::Evaluate) whose items are the totals of `len` items in runs of
+/// `run`.
+#[inline]
+pub(crate) fn evaluate_runs<O: Operator, K: Kernel<(usize,), Output = O::Value>>(
+    operator: O,
+    item: K,
+    len: usize,
+    run: usize,
+) -> impl Fn(usize, &mut [MaybeUninit<O::Value>]) + Sync {
+    move |first, slots| {
+        vectorised(
+            #[inline(always)]
+            move || {
+                let (operator, item) = (operator, item);
+                for (offset, slot) in slots.iter_mut().enumerate() {
+                    let (start, mut total) = ((first + offset) * run, operator.identity());
+                    for index in start..start + run.min(len - start) {
+                        total = operator.combine(total, item.run((index,)));
+                    }
+                    slot.write(total);
                 }
             },
         );

@@ -6,26 +6,50 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use granum::{Fault, Operator};
+use granum::{Fault, Kernel, Operator};
 
+use crate::loops;
 use crate::schedule::Schedule;
 use crate::stage::{Evaluate, SharedSlots, Stage};
 use crate::tuning::{
-    REDUCE_BLOCK_BYTES, REDUCE_FEW_GROUPS, REDUCE_GROUP_MIN, REDUCE_GROUPS, REDUCE_SHORT,
-    REDUCE_TAIL, REDUCE_TOTALS_BYTES,
+    REDUCE_BLOCK_BYTES, REDUCE_FEW_GROUPS, REDUCE_GROUP_MIN, REDUCE_GROUPS, REDUCE_RUN,
+    REDUCE_SHORT, REDUCE_TAIL, REDUCE_TOTALS_BYTES,
 };
 use crate::vectorise::vectorised;
 
 type Block<T> = Stage<T, REDUCE_BLOCK_BYTES>;
 type Totals<T> = Stage<T, REDUCE_TOTALS_BYTES>;
 
+/// Whether values fit in a vector's lanes, and may be combined across them in any order.
+const fn is_vectorisable<O: Operator>() -> bool {
+    O::COMMUTATIVE && size_of::<O::Value>() <= size_of::<u64>()
+}
+
 /// Combines the schedule's items.
-pub(crate) fn reduce<T: Copy + Send, O: Operator<Value = T>>(
+#[inline]
+pub(crate) fn reduce<O: Operator>(
     schedule: &Schedule<'_>,
     operator: O,
+    item: impl Kernel<(usize,), Output = O::Value>,
+) -> Result<O::Value, Fault> {
+    let len = schedule.items;
+    if const { is_vectorisable::<O>() } {
+        reduce_leaves(schedule, operator, len, &loops::evaluate(item))
+    } else {
+        // Without vectors, it is cheaper to combine short runs as they come than to stage them.
+        let run = (len / REDUCE_FEW_GROUPS).clamp(1, REDUCE_RUN);
+        let runs = loops::evaluate_runs(operator, item, len, run);
+        reduce_leaves(schedule, operator, len.div_ceil(run), &runs)
+    }
+}
+
+/// Combines the `len` items that are the tree's leaves.
+fn reduce_leaves<T: Copy + Send, O: Operator<Value = T>>(
+    schedule: &Schedule<'_>,
+    operator: O,
+    len: usize,
     evaluate: Evaluate<'_, T>,
 ) -> Result<T, Fault> {
-    let len = schedule.items;
     if len == 0 {
         return schedule.serial(|| operator.identity());
     }
@@ -91,19 +115,17 @@ impl<T: Copy, O: Operator<Value = T>> Tree<'_, T, O> {
 /// Combines `items` pairwise, overwriting them.
 #[inline(never)]
 fn fold<T: Copy, O: Operator<Value = T>>(operator: O, items: &mut [T]) -> T {
+    if const { !is_vectorisable::<O>() } {
+        return fold_neighbours(operator, items);
+    }
     vectorised(
         #[inline(always)]
         move || {
-            if !O::COMMUTATIVE {
-                return fold_neighbours(operator, items);
-            }
             let items = halve(operator, items, REDUCE_TAIL);
             match <[T; REDUCE_TAIL]>::try_from(&*items) {
                 // The same tree, but at a constant length it stays in registers.
-                Ok(mut tail) if const { size_of::<T>() <= size_of::<u64>() } => {
-                    halve(operator, &mut tail, 1)[0]
-                }
-                _ => halve(operator, items, 1)[0],
+                Ok(mut tail) => halve(operator, &mut tail, 1)[0],
+                Err(_) => halve(operator, items, 1)[0],
             }
         },
     )

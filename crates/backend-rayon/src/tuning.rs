@@ -44,6 +44,8 @@ pub const REDUCE_GROUPS: usize = 256;
 pub const REDUCE_FEW_GROUPS: usize = 64;
 /// The items at which a commutative fold moves to registers.
 pub const REDUCE_TAIL: usize = 32;
+/// The most items that are combined one after another when vectors cannot combine them.
+pub const REDUCE_RUN: usize = 16;
 /// Groups are a multiple of this long.
 pub const REDUCE_GROUP_MIN: usize = 32;
 /// The most bytes of items in a tile of a scan.

@@ -5,6 +5,7 @@ extern crate granum_core as granum;
 use std::alloc::Layout;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use granum::memory::{Allocation, Memory, Region};
 use granum::prelude::*;
 use granum::space::{Backend, HostLauncher};
 use granum::{Error, FaultCause, Prefix, Result, Workers};
@@ -262,4 +263,71 @@ fn a_workspace_is_reused_only_once_it_is_free() -> Result<()> {
     exec.trim();
     assert_eq!(std::sync::Arc::strong_count(&first), 1);
     Ok(())
+}
+
+#[test]
+fn values_too_large_for_the_stack_reduce_and_scan() -> Result<()> {
+    #[derive(Clone, Copy, DeviceType)]
+    struct AddBins;
+
+    #[device]
+    impl Operator for AddBins {
+        type Value = [u64; 40];
+        const COMMUTATIVE: bool = true;
+
+        fn identity(&self) -> [u64; 40] {
+            [0; 40]
+        }
+
+        fn combine(&self, a: [u64; 40], b: [u64; 40]) -> [u64; 40] {
+            let mut sum = a;
+            for bin in 0..40 {
+                sum[bin] += b[bin];
+            }
+            sum
+        }
+    }
+
+    let exec = Rayon::with_threads(3);
+    let one_hot = kernel!(|i: usize| {
+        let mut bins = [0_u64; 40];
+        bins[i % 40] = 1;
+        bins
+    });
+    for each in [1, 100, 5000] {
+        assert_eq!(exec.parallel_reduce(0..40 * each, AddBins, one_hot)?, [each as u64; 40]);
+        let check = kernel!(|i: usize, prefix: Prefix<[u64; 40]>| {
+            assert!(prefix.exclusive[i % 40] == (i / 40) as u64);
+        });
+        exec.parallel_scan(0..40 * each, AddBins, one_hot, check)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn memory_of_another_device_is_refused() {
+    struct Foreign;
+
+    // SAFETY: it has no bytes.
+    unsafe impl Memory for Foreign {
+        fn address(&self) -> u64 {
+            64
+        }
+
+        fn place(&self) -> String {
+            "elsewhere".into()
+        }
+
+        unsafe fn read(&self, _: u64, _: *mut u8, _: usize) -> Result<()> {
+            Ok(())
+        }
+    }
+
+    let foreign = Allocation::new("foreign", Foreign);
+    // SAFETY: the region is empty.
+    let zeroed =
+        unsafe { Rayon::new().zero(Region { allocation: Some(&foreign), address: 64 }, 0) };
+    for result in [zeroed, Rayon::owner(Some(&foreign)).map(drop)] {
+        assert!(matches!(result, Err(Error::WrongDevice { .. })), "{result:?}");
+    }
 }

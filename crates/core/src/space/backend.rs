@@ -176,6 +176,8 @@ pub trait HostLauncher {
 
     /// Calls `job` with `arguments`, which hold the views and kernels that it uses. Kernels that
     /// fault in its tasks end the job.
+    /// The views are held already: a job that calls `host` or `host_mut` would wait for ever in a
+    /// replay, so it goes through their pointers.
     ///
     /// # Errors
     ///

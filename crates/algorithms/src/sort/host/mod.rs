@@ -26,7 +26,7 @@
 //! # Memory
 //!
 //! The caller's scratch holds one copy of the items. Bucket tables, a small fraction of that, come
-//! from the heap, and each thread keeps up to 3 MiB of buffers that stay in its cache.
+//! from the heap, and each thread keeps up to 4 MiB of buffers that stay in its cache.
 
 mod all_pairs;
 mod buffers;

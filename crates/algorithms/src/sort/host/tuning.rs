@@ -15,7 +15,7 @@ pub const STRETCH_BITS: u32 = 2;
 /// Ranking takes a third digit if two leave an item more ties than this.
 pub const CROWDING: f32 = 0.25;
 /// The items that are ranked between requests for the memory that is needed next.
-pub const RANK_STEP: usize = 128;
+pub const RANK_STEP: usize = 256;
 /// The fewest items for which those requests pay.
 pub const PREFETCH_MIN: usize = 1 << 10;
 
@@ -55,6 +55,6 @@ pub const PREFETCH_BLOCKS: usize = 2;
 /// The bytes from which a partition writes around the cache.
 pub const STREAM_MIN_BYTES: usize = 8 << 20;
 /// The bytes that a bucket collects before they are written around the cache.
-pub const BURST_BYTES: usize = 128;
+pub const BURST_BYTES: usize = 256;
 /// The keys that must be in order before the whole input is checked for it.
 pub const ORDER_PROBES: usize = 16;
