@@ -244,6 +244,7 @@ fn profile(
                 v12.shader_signed_zero_inf_nan_preserve_float64,
             ],
         ),
+        misrounds: v12.driver_id == vk::DriverId::MESA_LLVMPIPE,
         push_bytes: limits.max_push_constants_size,
         scratch_bytes: limits.max_compute_shared_memory_size,
     }

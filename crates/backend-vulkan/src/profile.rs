@@ -65,6 +65,9 @@ pub(crate) struct Profile {
     pub special_values: Vec<u32>,
     /// The float widths that can be told to round to nearest even.
     pub nearest_even: Vec<u32>,
+    /// Whether the driver's rounding to integers cannot be trusted. Lavapipe's leaves an `f64`
+    /// above 2²⁴ as it is.
+    pub misrounds: bool,
     pub push_bytes: u32,
     pub scratch_bytes: u32,
 }

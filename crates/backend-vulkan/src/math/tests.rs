@@ -146,6 +146,21 @@ macro_rules! suite {
                 }
             }
 
+            #[test]
+            #[cfg(feature = "device-tests")]
+            fn rounding_to_integers_is_exact_at_every_size() {
+                let halves = (0..60).map(|power| (1_u64 << power) as F + 0.5);
+                let numbers = arguments().into_iter().map(|pair| pair.0).chain(halves);
+                let numbers: Vec<_> =
+                    numbers.filter(|x| !x.is_subnormal()).flat_map(|x| [x, -x]).collect();
+                let round = kernel!(|x: F| [x.floor(), x.ceil(), x.trunc(), x.round_ties_even()]);
+                for (&x, found) in numbers.iter().zip(on_device(&numbers, round)) {
+                    let expected = [x.floor(), x.ceil(), x.trunc(), x.round_ties_even()];
+                    let exact = found.iter().zip(expected).all(|(&a, b)| distance(a, b) == 0);
+                    assert!(exact, "{x:e} rounds to {found:?}");
+                }
+            }
+
             cases!($float);
         }
     };

@@ -17,6 +17,11 @@ impl Module<'_> {
             Unary::Not if a.ty == Bool => self.value(Op::LogicalNot, Bool, &[a.word]),
             Unary::Not => self.value(Op::Not, a.ty, &[a.word]),
             Unary::Sqrt => self.extended(GlslStd450Op::Sqrt, &[a]),
+            Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::RoundEven
+                if self.profile.misrounds =>
+            {
+                self.round_by_addition(op, a)
+            }
             Unary::Floor => self.extended(GlslStd450Op::Floor, &[a]),
             Unary::Ceil => self.extended(GlslStd450Op::Ceil, &[a]),
             Unary::Trunc => self.extended(GlslStd450Op::Trunc, &[a]),

@@ -1,7 +1,8 @@
 //! Casts between types.
 
-use granum_core::ir::Binary::{Add, And, Le, Lt, Min, Mul, Or, Shl, Shr, Sub};
+use granum_core::ir::Binary::{Add, And, Le, Lt, Min, Mul, Ne, Or, Shl, Shr, Sub};
 use granum_core::ir::Scalar::{self, F32, I32, U16, U32};
+use granum_core::ir::Unary;
 use rspirv::spirv::Op;
 
 use super::module::{Id, Module};
@@ -63,6 +64,33 @@ impl Module<'_> {
             result = self.select(past, limit, result);
         }
         result
+    }
+
+    /// Rounds to an integer by adding a number so large that no fraction fits beside it.
+    pub fn round_by_addition(&mut self, op: Unary, a: Id) -> Id {
+        let epsilon = if a.ty == F32 { f32::EPSILON.into() } else { f64::EPSILON };
+        let [large, one] = [1.0 / epsilon, 1.0].map(|value| self.float(a.ty, value));
+        let size = self.unary(Unary::Abs, a);
+        let shifted = self.binary(Add, size, large);
+        let nearest = self.binary(Sub, shifted, large);
+
+        let bits = self.bitcast(a, a.ty.unsigned());
+        let sign = self.with(And, bits, 1 << (a.ty.bits() - 1));
+        let (too_far, too_near) = (self.binary(Lt, size, nearest), self.binary(Lt, nearest, size));
+        let (less, more) = (self.binary(Sub, nearest, one), self.binary(Add, nearest, one));
+        let (inward, outward) =
+            (self.select(too_far, less, nearest), self.select(too_near, more, nearest));
+        let negative = self.with(Ne, sign, 0);
+        let rounded = match op {
+            Unary::Floor => self.select(negative, outward, inward),
+            Unary::Ceil => self.select(negative, inward, outward),
+            Unary::Trunc => inward,
+            _ => nearest,
+        };
+        let rounded = self.bitcast(rounded, sign.ty);
+        let rounded = self.binary(Or, rounded, sign);
+        let (rounded, has_fraction) = (self.bitcast(rounded, a.ty), self.binary(Lt, size, large));
+        self.select(has_fraction, rounded, a)
     }
 
     /// In integers, since the built-in conversions may flush denormals and round either way.
