@@ -1,6 +1,6 @@
 //! What the suite shares. Each test runs on the backend that `with_backend!` chooses.
 
-#![allow(dead_code, reason = "each test program uses a part")]
+#![allow(dead_code, unused_imports, reason = "each test program uses a part")]
 
 use std::fmt::Debug;
 

@@ -80,11 +80,15 @@ pub trait Sink: Sequence {
 }
 
 /// An algorithm's input in memory space `M`: `&view` of rank 1, a [`constant`] or a [`computed`].
+///
+/// # Safety
+///
+/// Nothing writes the items while the source is in use.
 #[diagnostic::on_unimplemented(
     message = "an algorithm cannot read `{Self}` on this space",
     note = "pass `&view` of rank 1 in the space's memory, `constant(..)` or `computed(..)`"
 )]
-pub trait IntoSource<M> {
+pub unsafe trait IntoSource<M> {
     /// What it holds.
     type Item: Plain;
     /// The form that kernels hold.
@@ -95,11 +99,15 @@ pub trait IntoSource<M> {
 }
 
 /// An algorithm's output in memory space `M`: `&mut view` of rank 1, or a [`consumer`].
+///
+/// # Safety
+///
+/// Nothing else accesses the items while the sink is in use.
 #[diagnostic::on_unimplemented(
     message = "an algorithm cannot write `{Self}` on this space",
     note = "pass `&mut view` of rank 1 in the space's memory, or `consumer(..)`"
 )]
-pub trait IntoSink<M> {
+pub unsafe trait IntoSink<M> {
     /// What it holds.
     type Item: Plain;
     /// The form that kernels hold. That of a view is also a [`Source`], for work in place.
@@ -150,7 +158,8 @@ impl<T: Plain, M: MemorySpace, L: Layout> Sink for RawView<'_, T, 1, M, L> {
     }
 }
 
-impl<'a, S: Readable, T: Plain, M: MemorySpace, L: Layout> IntoSource<M>
+// SAFETY: the borrow is shared.
+unsafe impl<'a, S: Readable, T: Plain, M: MemorySpace, L: Layout> IntoSource<M>
     for &'a ViewBase<S, T, 1, M, L>
 {
     type Item = T;
@@ -161,7 +170,8 @@ impl<'a, S: Readable, T: Plain, M: MemorySpace, L: Layout> IntoSource<M>
     }
 }
 
-impl<T: Plain, M: MemorySpace, L: Layout> IntoSource<M> for ViewRef<'_, T, 1, M, L> {
+// SAFETY: the borrow is shared.
+unsafe impl<T: Plain, M: MemorySpace, L: Layout> IntoSource<M> for ViewRef<'_, T, 1, M, L> {
     type Item = T;
     type Source = Self;
 
@@ -170,7 +180,8 @@ impl<T: Plain, M: MemorySpace, L: Layout> IntoSource<M> for ViewRef<'_, T, 1, M,
     }
 }
 
-impl<'a, S: Writable, T: Plain, M: MemorySpace, L: Layout> IntoSink<M>
+// SAFETY: the borrow is exclusive.
+unsafe impl<'a, S: Writable, T: Plain, M: MemorySpace, L: Layout> IntoSink<M>
     for &'a mut ViewBase<S, T, 1, M, L>
 {
     type Item = T;
@@ -181,7 +192,8 @@ impl<'a, S: Writable, T: Plain, M: MemorySpace, L: Layout> IntoSink<M>
     }
 }
 
-impl<'a, T: Plain, M: MemorySpace, L: Layout> IntoSink<M> for ViewMut<'a, T, 1, M, L> {
+// SAFETY: the borrow is exclusive.
+unsafe impl<'a, T: Plain, M: MemorySpace, L: Layout> IntoSink<M> for ViewMut<'a, T, 1, M, L> {
     type Item = T;
     type Sink = RawView<'a, T, 1, M, L>;
 
@@ -249,7 +261,8 @@ impl<T: Plain, K: Kernel<(usize, T), Output = ()>> Sink for Computed<T, K> {
     }
 }
 
-impl<M, T: Plain, K: Kernel<(usize,), Output = T>> IntoSource<M> for Computed<T, K> {
+// SAFETY: a kernel is safe to call.
+unsafe impl<M, T: Plain, K: Kernel<(usize,), Output = T>> IntoSource<M> for Computed<T, K> {
     type Item = T;
     type Source = Self;
 
@@ -258,7 +271,8 @@ impl<M, T: Plain, K: Kernel<(usize,), Output = T>> IntoSource<M> for Computed<T,
     }
 }
 
-impl<M, T: Plain, K: Kernel<(usize, T), Output = ()>> IntoSink<M> for Computed<T, K> {
+// SAFETY: a kernel is safe to call.
+unsafe impl<M, T: Plain, K: Kernel<(usize, T), Output = ()>> IntoSink<M> for Computed<T, K> {
     type Item = T;
     type Sink = Self;
 

@@ -10,12 +10,16 @@ use crate::{DeviceType, Error, MemorySpace, Plain, RawView, Result, ViewMut, dev
 /// Views borrowed for writing and divided into parts: `&mut view` for its elements,
 /// [`rows_mut`](ViewBase::rows_mut), [`chunks_mut`](ViewBase::chunks_mut), or a tuple of those with
 /// equally many parts.
+///
+/// # Safety
+///
+/// Nothing else can reach the parts for as long as they are borrowed.
 #[device]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be divided among lanes",
     note = "pass `&mut view`, `view.rows_mut()`, `view.chunks_mut(n)` or a tuple of those"
 )]
-pub trait Split {
+pub unsafe trait Split {
     /// The form that every lane can hold.
     type Parts: Parts;
 
@@ -158,8 +162,9 @@ where
 
 macro_rules! ranks {
     ($($rank:literal: $index:ty),*) => {$(
+        // SAFETY: the borrow is exclusive.
         #[device]
-        impl<'a, S: Writable, T: Plain, M: MemorySpace, L: Layout> Split for &'a mut ViewBase<S, T, $rank, M, L> {
+        unsafe impl<'a, S: Writable, T: Plain, M: MemorySpace, L: Layout> Split for &'a mut ViewBase<S, T, $rank, M, L> {
             type Parts = Elements<'a, T, $rank, M, L, $index>;
 
             fn split(self) -> Self::Parts {
@@ -181,8 +186,9 @@ pub type Chunks<'a, T, M, L> = Exclusive<ChunkParts<'a, T, M, L>>;
 #[derive(DeviceType)]
 pub struct Exclusive<P>(P);
 
+// SAFETY: it is made from an exclusive borrow, and cannot be copied.
 #[device]
-impl<P: Parts> Split for Exclusive<P> {
+unsafe impl<P: Parts> Split for Exclusive<P> {
     type Parts = P;
 
     fn split(self) -> P {
@@ -307,8 +313,9 @@ unsafe impl<'a, T: Plain, M: MemorySpace, L: Layout> Parts for ChunkParts<'a, T,
 
 macro_rules! tuples {
     ($((A 0 $(, $other:ident $index:tt)*))*) => {$(
+        // SAFETY: each member is exclusive.
         #[device]
-        impl<A: Split, $($other: Split<Parts: Parts<Index = <A::Parts as Parts>::Index>>),*> Split for (A, $($other),*) {
+        unsafe impl<A: Split, $($other: Split<Parts: Parts<Index = <A::Parts as Parts>::Index>>),*> Split for (A, $($other),*) {
             type Parts = (A::Parts, $($other::Parts),*);
 
             fn split(self) -> Self::Parts {

@@ -7,7 +7,11 @@ use crate::language::Environment;
 use crate::{DeviceType, Error, Result, device};
 
 /// The indices of a flat launch: a range, or views to write ([`Split`]).
-pub trait Work {
+///
+/// # Safety
+///
+/// Nothing else can reach what the plan's arguments borrow.
+pub unsafe trait Work {
     /// What the kernel is called with.
     type Args;
     /// The form that every lane can hold.
@@ -47,7 +51,8 @@ pub struct Indices {
     count: usize,
 }
 
-impl Work for Range<usize> {
+// SAFETY: indices borrow nothing.
+unsafe impl Work for Range<usize> {
     type Args = (usize,);
     type Plan = Indices;
 
@@ -81,7 +86,8 @@ impl Plan for Indices {
 #[derive(Clone, Copy, DeviceType)]
 pub struct Checked<P>(P);
 
-impl<S: Split> Work for S {
+// SAFETY: split views are exclusive.
+unsafe impl<S: Split> Work for S {
     type Args = (<S::Parts as Parts>::Index, <S::Parts as Parts>::Item);
     type Plan = Checked<S::Parts>;
 

@@ -48,8 +48,11 @@ pub struct Group<L> {
     count: usize,
     first_lane: usize,
     size: usize,
-    level: PhantomData<L>,
+    level: PhantomData<(L, ThreadBound)>,
 }
+
+/// Keeps groups and lanes from being plain data, which could be stored, sent or made up.
+type ThreadBound = *const ();
 
 /// Which of the two a [`Group`] is.
 pub trait Level: Sealed + Copy {
@@ -81,6 +84,7 @@ impl Level for WarpLevel {
 pub struct Lane {
     rank: usize,
     team_rank: usize,
+    local: PhantomData<ThreadBound>,
 }
 
 #[device]
@@ -125,7 +129,7 @@ impl<L: Level> Group<L> {
     fn phase<T>(self, mut f: impl FnMut(Lane) -> T) -> Private<T> {
         Private(
             (0..self.size)
-                .map(|rank| f(Lane { rank, team_rank: self.first_lane + rank }))
+                .map(|rank| f(Lane { rank, team_rank: self.first_lane + rank, local: PhantomData }))
                 .collect(),
         )
     }

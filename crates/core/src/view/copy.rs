@@ -52,7 +52,7 @@ fn copy<E: Backend, T: Plain, const R: usize>(
     let (label, extents) = (to.label(), to.extents);
     if let Some(order) = host_order.filter(|_| to_foreign != from_foreign) {
         let staged: View<T, R, E::Memory, Strided> =
-            View::allocate(label, extents, |layout| exec.allocate(label, layout, false))?;
+            View::allocate(label, extents, |layout| exec.allocate(label, layout, true))?;
         // SAFETY: the view is this function's own, and the strides cover it without gaps.
         let (write, read) = unsafe { (staged.restrided(order), staged.restrided(order)) };
         return copy(exec, write, from).and_then(|()| copy(exec, to, read));

@@ -67,8 +67,8 @@ impl<T: Plain, const R: usize, M: MemorySpace, L: Layout> View<T, R, M, L> {
         label: &str,
         source: &ViewBase<impl Readable, T, R, impl MemorySpace, L>,
     ) -> Result<Self> {
-        // In a graph the copy is put off, and the view can be read before a replay.
-        let zeroed = exec.is_capturing();
+        // A graph puts the copy off, and an earlier fault cancels a kernel that rearranges.
+        let zeroed = exec.is_capturing() || !source.is_packed(L::ORDER);
         let mut copy =
             Self::allocate(label, source.extents, |layout| exec.allocate(label, layout, zeroed))?;
         deep_copy(exec, &mut copy, source).map(|()| copy)
