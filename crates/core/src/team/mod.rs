@@ -98,6 +98,11 @@ impl Lane {
     pub fn team_rank(self) -> usize {
         self.team_rank
     }
+
+    /// The same lane, as a phase of its team would name it.
+    pub fn in_team(self) -> Self {
+        Self { rank: self.team_rank, team_rank: self.team_rank }
+    }
 }
 
 impl Team {
