@@ -9,13 +9,16 @@ pub mod access;
 mod reduce;
 mod scan;
 pub mod sort;
+pub mod team;
 
 pub use access::{computed, constant, consumer};
 pub use reduce::{Reduce, reduce};
 pub use scan::{Scan, exclusive_scan, inclusive_scan};
+pub use sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
 
 /// What `granum::prelude` takes from this crate.
 pub mod prelude {
+    pub use crate::sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
     pub use crate::{Reduce, Scan, exclusive_scan, inclusive_scan, reduce};
     pub use crate::{computed, constant, consumer};
 }

@@ -1,7 +1,6 @@
 //! The order of radix sort keys.
 
-use std::ops::{BitAnd, BitXor, Shr, Sub};
-
+use granum::{Integer, Plain, bit_cast, device};
 use half::{bf16, f16};
 
 /// A key that sorts as an unsigned integer does.
@@ -21,7 +20,8 @@ use half::{bf16, f16};
 ///
 /// [`to_ordered`](Self::to_ordered) always returns, and always gives one key the same bits: sorts
 /// count keys in one pass and trust those counts in the next.
-pub unsafe trait RadixKey: Copy + Send + Sync + 'static {
+#[device]
+pub unsafe trait RadixKey: Plain {
     /// The unsigned integer of the same width.
     type Bits: RadixBits;
 
@@ -30,18 +30,7 @@ pub unsafe trait RadixKey: Copy + Send + Sync + 'static {
 }
 
 /// The unsigned integers that keys map to.
-pub trait RadixBits:
-    sealed::Sealed
-    + RadixKey<Bits = Self>
-    + Ord
-    + BitAnd<Output = Self>
-    + BitXor<Output = Self>
-    + Sub<Output = Self>
-    + Shr<u32, Output = Self>
-{
-    /// The width.
-    const BITS: u32;
-
+pub trait RadixBits: sealed::Sealed + RadixKey<Bits = Self> + Integer {
     /// The same number in 64 bits.
     fn widen(self) -> u64;
 
@@ -58,8 +47,6 @@ macro_rules! integer_keys {
         impl sealed::Sealed for $unsigned {}
 
         impl RadixBits for $unsigned {
-            const BITS: u32 = <$unsigned>::BITS;
-
             #[inline(always)]
             fn widen(self) -> u64 {
                 self as u64
@@ -72,20 +59,20 @@ macro_rules! integer_keys {
         }
 
         // SAFETY: the map is the identity.
+        #[device]
         unsafe impl RadixKey for $unsigned {
             type Bits = $unsigned;
 
-            #[inline(always)]
             fn to_ordered(self) -> $unsigned {
                 self
             }
         }
 
         // SAFETY: the map is a function of the key's bits.
+        #[device]
         unsafe impl RadixKey for $signed {
             type Bits = $unsigned;
 
-            #[inline(always)]
             fn to_ordered(self) -> $unsigned {
                 (self ^ <$signed>::MIN) as $unsigned
             }
@@ -104,15 +91,15 @@ integer_keys! {
 macro_rules! float_keys {
     ($($float:ty, $unsigned:ty;)*) => {$(
         // SAFETY: the map is a function of the key's bits.
+        #[device]
         unsafe impl RadixKey for $float {
             type Bits = $unsigned;
 
-            #[inline(always)]
             fn to_ordered(self) -> $unsigned {
-                let bits = self.to_bits();
+                let bits: $unsigned = bit_cast(self);
                 let magnitude = bits & (<$unsigned>::MAX >> 1);
                 let zero = !(<$unsigned>::MAX >> 1);
-                if magnitude > <$float>::INFINITY.to_bits() {
+                if magnitude > const { <$float>::INFINITY.to_bits() } {
                     <$unsigned>::MAX
                 } else if bits == magnitude {
                     zero + magnitude

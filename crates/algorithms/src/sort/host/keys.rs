@@ -1,6 +1,8 @@
 //! The loops that read keys, compiled for each key type and vector instruction set.
 
 use super::order::{Coder, Window};
+use granum_core::Integer;
+
 use crate::sort::{RadixBits, RadixKey};
 
 /// The keys that one word of [`descents`] describes.
