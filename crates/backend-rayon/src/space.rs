@@ -84,7 +84,7 @@ impl Rayon {
         work: impl Fn(&Pool, K) -> Result<(), Fault> + Send + Sync,
     ) -> Result<()> {
         let uses = Uses::of(&kernels);
-        // SAFETY: the step's only borrows are its kernels' views and references, which `uses` lists.
+        // SAFETY: the step borrows only its kernels' views and references, which `uses` lists.
         unsafe { self.submit_step(label, &uses, move |pool| work(pool, kernels)) }
     }
 

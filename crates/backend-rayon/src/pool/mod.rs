@@ -63,7 +63,7 @@ impl Pool {
         let lanes = 1 + helpers.as_ref().map_or(0, rayon::ThreadPool::current_num_threads);
         let crew = Arc::new(Crew::new(lanes, lanes > cores));
         if let Some(helpers) = helpers {
-            // A dropped rayon pool lives on until this job ends, which `Crew::dismiss` brings about.
+            // A dropped rayon pool lives on until `Crew::dismiss` ends this job.
             let crew = Arc::clone(&crew);
             helpers.spawn_broadcast(move |helper| crew.serve(helper.index() + 1));
         }

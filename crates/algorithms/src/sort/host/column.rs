@@ -70,7 +70,8 @@ impl Column {
         specialise!(size => counting::in_batches(indices, |index| index, |place, index| {
             // SAFETY: the caller vouches for both items.
             unsafe {
-                to.start.add(place * size).copy_from_nonoverlapping(self.start.add(index * size), size);
+                let item = self.start.add(index * size);
+                to.start.add(place * size).copy_from_nonoverlapping(item, size);
             }
         }));
     }

@@ -1,7 +1,5 @@
 //! A counting sort on some bits of 32-bit prefixes.
 
-use std::ops::Range;
-
 use super::counting;
 use super::tuning::RANK_STEP;
 
@@ -71,7 +69,7 @@ impl<'a> Digit<'a> {
     }
 
     /// Turns each index and item of `from` into a prefix and a word with `split`, and lists the
-    /// words in `to` in stable order of that prefix's digit. `pace` follows the progress.
+    /// words in `to` in stable order of that prefix's digit.
     ///
     /// # Safety
     ///
@@ -83,7 +81,6 @@ impl<'a> Digit<'a> {
         to: &mut [u32],
         stage: &mut Stage,
         split: impl Fn(u32, u32) -> (u32, u32),
-        pace: impl Fn(Range<usize>),
     ) {
         let Self { field, counts: cursors } = self;
         let mut start = 0;
@@ -92,7 +89,6 @@ impl<'a> Digit<'a> {
         }
         for (step, items) in from.chunks(RANK_STEP).enumerate() {
             let (first, len) = (step * RANK_STEP, items.len());
-            pace(first..first + len);
             let (digits, words) = (&mut stage.digits[..len], &mut stage.words[..len]);
             for index in 0..len {
                 let (prefix, word) = split(first as u32 + index as u32, items[index]);

@@ -5,28 +5,8 @@ use std::ops::Range;
 use super::buffers::with_thread_buffers;
 use super::driver::{Buffers, Sorter};
 use super::order::Window;
-use super::rank::{Pacer, Ranking, prefix_bits};
+use super::rank::{Ranking, prefix_bits};
 use super::rows::Rows;
-use super::tuning::PREFETCH_MIN;
-
-/// Ranking leaves the memory bus idle, so it fetches where the items go, and the rows that follow
-/// them, which are usually this thread's next leaf.
-impl Pacer for Buffers {
-    #[inline(always)]
-    fn first_pass(&self, items: Range<usize>) {
-        let len = self.source.len;
-        if len >= PREFETCH_MIN {
-            self.source.prefetch(len + items.start..len + items.end);
-        }
-    }
-
-    #[inline(always)]
-    fn last_pass(&self, items: Range<usize>) {
-        if self.source.len >= PREFETCH_MIN {
-            self.destination.prefetch(items);
-        }
-    }
-}
 
 impl Sorter<'_> {
     /// Sorts at most `LEAF_MAX` rows whose codes lie in `range`.
@@ -43,7 +23,7 @@ impl Sorter<'_> {
             with_thread_buffers(|local| {
                 let fill = |prefixes: &mut [u32]| self.format.prefixes(source, window, prefixes);
                 let Ranking { order, ignored_bits } =
-                    local.ranker.rank(source.len, window.bits(), fill, &buffers);
+                    local.ranker.rank(source.len, window.bits(), fill);
                 window.shift += ignored_bits;
                 source.columns(destination).for_each(|(from, to)| from.gather(order, to));
             });

@@ -6,7 +6,7 @@ use super::buffers::with_thread_buffers;
 use super::driver::Sorter;
 use super::rows::Rows;
 use super::splitter::Splitter;
-use super::tuning::{BLOCK, PREFETCH_BLOCKS, STREAM_MIN_BYTES};
+use super::tuning::{BLOCK, PREFETCH_BLOCKS, SERIAL_STREAM_MIN_BYTES, STREAM_MIN_BYTES};
 use super::{cache, counting};
 
 impl Sorter<'_> {
@@ -24,7 +24,9 @@ impl Sorter<'_> {
         });
         let mut cursors: Vec<_> = counts.into_iter().filter_map(OnceLock::into_inner).collect();
         let starts = to_cursors(&mut cursors, splitter.buckets());
-        let stream = from.bytes() >= STREAM_MIN_BYTES;
+        // One thread reads its own writes back, so it keeps more of them in its cache.
+        let limit = if cursors.len() > 1 { STREAM_MIN_BYTES } else { SERIAL_STREAM_MIN_BYTES };
+        let stream = from.bytes() >= limit;
         self.for_each_chunk(from.len, &|chunk, rows| {
             // SAFETY: the cursors give each chunk room of its own for the rows that it counted.
             unsafe { self.deal(from.slice(rows), to, splitter, &cursors[chunk], stream) };

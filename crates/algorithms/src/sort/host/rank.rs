@@ -3,8 +3,6 @@
 //! Counting sorts move four-byte *tags*, each an item's index below its leading digit, which keeps
 //! the passes small whatever the items are.
 
-use std::ops::Range;
-
 use super::all_pairs;
 use super::digit::{Digit, Stage};
 use super::keys::vectorised;
@@ -29,12 +27,6 @@ pub(super) struct Ranking<'a> {
     pub ignored_bits: u32,
 }
 
-/// Told of each pass's progress through the items, so that it can prefetch at an even pace.
-pub(super) trait Pacer {
-    fn first_pass(&self, items: Range<usize>);
-    fn last_pass(&self, items: Range<usize>);
-}
-
 /// The most bits that the prefixes of `len` items may have.
 pub(super) fn prefix_bits(len: usize) -> u32 {
     if len <= ALL_PAIRS_MAX { all_pairs::PREFIX_BITS } else { u32::BITS }
@@ -42,13 +34,7 @@ pub(super) fn prefix_bits(len: usize) -> u32 {
 
 impl Ranker {
     /// Ranks `len` items, at most [`LEAF_MAX`], by the prefixes of `bits` bits that `fill` writes.
-    pub fn rank(
-        &mut self,
-        len: usize,
-        bits: u32,
-        fill: impl FnOnce(&mut [u32]),
-        pacer: &impl Pacer,
-    ) -> Ranking<'_> {
+    pub fn rank(&mut self, len: usize, bits: u32, fill: impl FnOnce(&mut [u32])) -> Ranking<'_> {
         assert!(len <= LEAF_MAX);
         if self.tags.len() < len {
             self.prefixes.resize(len.next_power_of_two(), 0);
@@ -61,38 +47,33 @@ impl Ranker {
             all_pairs::rank(prefixes, tags);
             Ranking { order: tags, ignored_bits: 0 }
         } else if bits <= DIGIT_BITS.min(len.ilog2() + STRETCH_BITS) {
-            one_pass(prefixes, tags, &mut self.counts, bits, pacer);
+            one_pass(prefixes, tags, &mut self.counts, bits);
             Ranking { order: tags, ignored_bits: 0 }
         } else {
             let (presorted, counts) = (&mut self.presorted, &mut self.counts);
-            let ignored_bits = passes(prefixes, tags, presorted, counts, bits, pacer);
+            let ignored_bits = passes(prefixes, tags, presorted, counts, bits);
             Ranking { order: prefixes, ignored_bits }
         }
     }
 }
 
 vectorised! {
-    fn one_pass<P: Pacer>(prefixes: &[u32], order: &mut [u32], counts: &mut [u32], bits: u32, pacer: &P) {
+    fn one_pass(prefixes: &[u32], order: &mut [u32], counts: &mut [u32], bits: u32) {
         let mut stage = Stage::new();
         let mut digit = Digit::new(counts, 0, bits);
         digit.count(prefixes, &mut stage);
-        let pace = |items: Range<usize>| {
-            pacer.first_pass(items.clone());
-            pacer.last_pass(items);
-        };
         // SAFETY: these prefixes were counted, and `order` is as long.
-        unsafe { digit.sort(prefixes, order, &mut stage, |index, prefix| (prefix, index), pace) };
+        unsafe { digit.sort(prefixes, order, &mut stage, |index, prefix| (prefix, index)) };
     }
 
     /// Sorts on the two leading digits, and first on a third if those leave many ties that it can
     /// break. The order replaces the prefixes. Returns how many trailing bits were ignored.
-    fn passes<P: Pacer>(
+    fn passes(
         prefixes: &mut [u32],
         tags: &mut [u32],
         presorted: &mut Vec<u32>,
         counts: &mut [u32],
         bits: u32,
-        pacer: &P,
     ) -> u32 {
         let (len, stage) = (prefixes.len(), &mut Stage::new());
         let wanted = len.next_power_of_two().ilog2() + SLACK_BITS;
@@ -116,24 +97,23 @@ vectorised! {
                 ignored -= extra_bits;
                 presorted.resize(len, 0);
                 // SAFETY: these prefixes were counted, and `presorted` is as long.
-                unsafe { extra.sort(prefixes, presorted, stage, |i, prefix| (prefix, i), |_| {}) };
+                unsafe { extra.sort(prefixes, presorted, stage, |i, prefix| (prefix, i)) };
             }
         }
 
         let field = high.field;
         let tag = |index, prefix| (prefix, field.of(prefix) << INDEX_BITS | index);
         let untag = |_, tag: u32| (tag >> INDEX_BITS << field.shift, tag % (1 << INDEX_BITS));
-        let pace = |items| pacer.first_pass(items);
         // SAFETY: each pass meets every counted prefix, or its high digit, once, since `presorted`
         // is a permutation. All the arrays are as long as each other.
         unsafe {
             if is_presorted {
                 let tag = |_, index| tag(index, *prefixes.get_unchecked(index as usize));
-                low.sort(presorted, tags, stage, tag, pace);
+                low.sort(presorted, tags, stage, tag);
             } else {
-                low.sort(prefixes, tags, stage, tag, pace);
+                low.sort(prefixes, tags, stage, tag);
             }
-            high.sort(tags, prefixes, stage, untag, |items| pacer.last_pass(items));
+            high.sort(tags, prefixes, stage, untag);
         }
         ignored
     }

@@ -3,7 +3,6 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::cache;
 use super::column::Column;
 
 /// `len` keys and their values. Like a raw pointer, it says nothing about who may access them.
@@ -48,14 +47,6 @@ impl Rows {
     pub fn columns(self, other: Self) -> impl Iterator<Item = (Column, Column)> {
         let both = [(self.keys, other.keys), (self.values, other.values)];
         both.into_iter().filter(|(column, _)| column.size > 0)
-    }
-
-    /// Asks for some rows, which may lie past the end, to be brought near.
-    #[inline(always)]
-    pub fn prefetch(self, rows: Range<usize>) {
-        for column in [self.keys, self.values] {
-            cache::prefetch_range(column.at(rows.start), rows.len() * column.size);
-        }
     }
 
     /// Copies these rows to `to`.

@@ -14,8 +14,8 @@ const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A map from keys to buckets that never reverses two keys.
 ///
-/// Evenly spread keys are split on their leading bits. Otherwise those bits name a *cell*: a crowded
-/// cell is split further on the next bits, and sparse neighbours share a bucket.
+/// Evenly spread keys are split on their leading bits. Otherwise those bits name a *cell*: a
+/// crowded cell is split further on the next bits, and sparse neighbours share a bucket.
 pub(super) struct Splitter {
     window: Window,
     buckets: usize,

@@ -14,19 +14,17 @@ pub const SLACK_BITS: u32 = 5;
 pub const STRETCH_BITS: u32 = 2;
 /// Ranking takes a third digit if two leave an item more ties than this.
 pub const CROWDING: f32 = 0.25;
-/// The items that are ranked between requests for the memory that is needed next.
+/// The items whose digits are worked out at a time.
 pub const RANK_STEP: usize = 256;
-/// The fewest items for which those requests pay.
-pub const PREFETCH_MIN: usize = 1 << 10;
 
 /// The fewest items that several threads share.
 pub const PARALLEL_MIN: usize = 1 << 13;
 /// The fewest items that are worth a task.
 pub const TASK_MIN: usize = 1 << 10;
 /// Threads get several chunks each, to even out their speeds, once chunks are this long.
-pub const CHUNK_ITEMS: usize = 1 << 18;
+pub const CHUNK_ITEMS: usize = 1 << 16;
 /// The most chunks for a thread.
-pub const CHUNKS_PER_THREAD: usize = 4;
+pub const CHUNKS_PER_THREAD: usize = 8;
 /// The items that a partition aims to put in a bucket.
 pub const BUCKET_ITEMS: usize = 1 << 12;
 /// The items in a bucket when there are many buckets, and each further one slows the partition.
@@ -52,9 +50,11 @@ pub const BATCH: usize = 4;
 pub const BLOCK: usize = 256;
 /// How many blocks ahead a pass asks for its input.
 pub const PREFETCH_BLOCKS: usize = 2;
-/// The bytes from which a partition writes around the cache.
-pub const STREAM_MIN_BYTES: usize = 8 << 20;
-/// The bytes that a bucket collects before they are written around the cache.
+/// The bytes from which a partition on several threads writes around the cache.
+pub const STREAM_MIN_BYTES: usize = 1 << 20;
+/// The same for a partition on one thread.
+pub const SERIAL_STREAM_MIN_BYTES: usize = 8 << 20;
+/// The bytes that a bucket collects before they are written.
 pub const BURST_BYTES: usize = 256;
 /// The keys that must be in order before the whole input is checked for it.
 pub const ORDER_PROBES: usize = 16;
