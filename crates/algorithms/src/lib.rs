@@ -6,19 +6,24 @@
 extern crate granum_core as granum;
 
 pub mod access;
+mod comparator;
 mod reduce;
 mod scan;
+mod search;
 pub mod sort;
 pub mod team;
 
 pub use access::{computed, constant, consumer};
+pub use comparator::{Ascending, Comparator, Descending};
 pub use reduce::{Reduce, reduce};
 pub use scan::{Scan, exclusive_scan, inclusive_scan};
+pub use search::{Flag, Search, binary_search, lower_bound, upper_bound};
 pub use sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
 
 /// What `granum::prelude` takes from this crate.
 pub mod prelude {
     pub use crate::sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
+    pub use crate::{Ascending, Descending, Search, binary_search, lower_bound, upper_bound};
     pub use crate::{Reduce, Scan, exclusive_scan, inclusive_scan, reduce};
     pub use crate::{computed, constant, consumer};
 }

@@ -24,6 +24,9 @@ use half::{bf16, f16};
 pub unsafe trait RadixKey: Plain {
     /// The unsigned integer of the same width.
     type Bits: RadixBits;
+    /// Whether it is a number, so that keys with equal bits differ at most in a zero's sign or a
+    /// NaN's payload.
+    const IS_NUMBER: bool = false;
 
     /// The bits whose unsigned order is the keys' order.
     fn to_ordered(self) -> Self::Bits;
@@ -62,6 +65,7 @@ macro_rules! integer_keys {
         #[device]
         unsafe impl RadixKey for $unsigned {
             type Bits = $unsigned;
+            const IS_NUMBER: bool = true;
 
             fn to_ordered(self) -> $unsigned {
                 self
@@ -72,6 +76,7 @@ macro_rules! integer_keys {
         #[device]
         unsafe impl RadixKey for $signed {
             type Bits = $unsigned;
+            const IS_NUMBER: bool = true;
 
             fn to_ordered(self) -> $unsigned {
                 (self ^ <$signed>::MIN) as $unsigned
@@ -94,6 +99,7 @@ macro_rules! float_keys {
         #[device]
         unsafe impl RadixKey for $float {
             type Bits = $unsigned;
+            const IS_NUMBER: bool = true;
 
             fn to_ordered(self) -> $unsigned {
                 let bits: $unsigned = bit_cast(self);
