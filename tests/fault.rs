@@ -11,7 +11,10 @@ use granum::prelude::*;
 fn expect_fault(exec: &impl ExecutionSpace, launched: Result<()>, cause: FaultCause, line: u32) {
     match launched.and_then(|()| exec.fence()) {
         Err(Error::Fault { fault, .. }) => {
-            assert_eq!((fault.cause, fault.location.file, fault.location.line), (cause, file!(), line));
+            assert_eq!(
+                (fault.cause, fault.location.file, fault.location.line),
+                (cause, file!(), line)
+            );
         }
         other => panic!("{other:?} is not a fault"),
     }

@@ -85,6 +85,12 @@ suite! {
         assert_eq!(columns.to_vec()?, rows.to_vec()?);
     }
 
+    fn every_index_of_a_matrix_with_long_rows_comes_once(exec) {
+        let mut rows = View::zeros(exec, "rows", [3, 5000])?;
+        exec.parallel_for(&mut rows, kernel!(|[i, j], x| *x += 5000 * i + j))?;
+        assert_same(&rows.to_vec()?, &(0..15_000).collect::<Vec<_>>(), "long rows");
+    }
+
     fn views_of_different_shapes_are_refused_untouched(exec) {
         let (mut a, mut b) = (View::from_slice(exec, "a", &[1, 2])?, View::from_slice(exec, "b", &[3])?);
         let error = exec.parallel_for((&mut a, &mut b), kernel!(|_, (a, b)| (*a, *b) = (0, 0))).unwrap_err();

@@ -114,7 +114,12 @@ fn sizes(exec: &impl ExecutionSpace, rng: &mut impl Rng) -> Vec<usize> {
 }
 
 /// The result on the host with the pool's workspace, and in a view with a queried one.
-fn both_ways<'w, E: ExecutionSpace, S: Source, R: granum::Reducer<S::Item, Value = S::Item, Output = S::Item>>(
+fn both_ways<
+    'w,
+    E: ExecutionSpace,
+    S: Source,
+    R: granum::Reducer<S::Item, Value = S::Item, Output = S::Item>,
+>(
     exec: &E,
     reduction: impl Fn() -> Reduce<'w, E::Memory, S, R>,
 ) -> Result<[S::Item; 2]> {
@@ -137,7 +142,10 @@ fn row<T: Widen<A> + Bounded + Debug, A: Expected>(exec: &impl ExecutionSpace) -
             }
 
             let least = wide.iter().fold(A::GREATEST, |a, &b| if b < a { b } else { a });
-            assert_eq!(both_ways(exec, || Reduce::new(items, Min).initial(A::GREATEST))?, [least; 2]);
+            assert_eq!(
+                both_ways(exec, || Reduce::new(items, Min).initial(A::GREATEST))?,
+                [least; 2]
+            );
 
             let first = (0..len).fold(0, |best, i| if input[i] < input[best] { i } else { best });
             let keyed = computed(len, kernel!(|i| Keyed { index: i as i32, value: view[i] }));

@@ -7,7 +7,8 @@ use granum::Workspace;
 use granum::prelude::*;
 
 fn lengths(exec: &impl ExecutionSpace) -> Vec<usize> {
-    let large = [(1 << 16) - 1, 1 << 16, 1_000_003, 9_000_001].into_iter().filter(|_| !is_reduced(exec));
+    let large =
+        [(1 << 16) - 1, 1 << 16, 1_000_003, 9_000_001].into_iter().filter(|_| !is_reduced(exec));
     [0, 1, 33, 4096, 20_011].into_iter().chain(large).collect()
 }
 

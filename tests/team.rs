@@ -30,38 +30,56 @@ fn digits(items: &[(u64, i8)]) -> u64 {
 fn warps<const WIDTH: usize>(exec: &impl ExecutionSpace, team_size: usize) -> Result<()> {
     let (len, rng) = (3 * team_size, &mut rng(WIDTH as u64));
     let items: Vec<(u64, i8)> = (0..len).map(|_| rng.random()).collect();
-    let (x, mut seen) = (View::from_slice(exec, "x", &items)?, View::<Seen, 1, _>::zeros(exec, "seen", [len])?);
+    let (x, mut seen) =
+        (View::from_slice(exec, "x", &items)?, View::<Seen, 1, _>::zeros(exec, "seen", [len])?);
     let (out, far) = (seen.raw(), 5);
-    exec.parallel_for(Teams::new(3, team_size), kernel!(|team| {
-        let mut values = team.map(|lane| x[team.rank() * team.size() + lane.rank()]);
-        let mut results = team.private(granum::zeroed::<Seen>());
-        team.update_warps(WIDTH, (&mut values, &mut results), |warp, (values, results)| {
-            let any = warp.shuffle(values, &warp.map(|lane| (values[lane].0 >> 8) as usize));
-            let (xor, up) = (warp.shuffle_xor(values, 33 % WIDTH), warp.shuffle_up(values, 3));
-            let (down, by_variable) = (warp.shuffle_down(values, 9), warp.shuffle_up(values, far));
-            let broadcast = warp.broadcast(values, warp.rank() + 7);
-            let ballot = warp.ballot(&warp.map(|lane| values[lane].1 < 0));
-            let peers = warp.match_any(&warp.map(|lane| values[lane].0 as u32), 2);
-            let digit = warp.map(|lane| (values[lane].0 % 10, 10));
-            let (before, total) = warp.scan_lanes(&digit, (0, 1), |a, b| append(a, b));
-            let reduced = warp.reduce_lanes(&digit, |a, b| append(a, b));
-            warp.update(results, |lane, seen| *seen = Seen {
-                position: [lane.rank(), lane.team_rank(), warp.rank(), warp.count()],
-                shuffled: [any[lane], xor[lane], up[lane], down[lane], by_variable[lane]],
-                broadcast,
-                ballot,
-                peers: peers[lane],
-                scanned: [before[lane].0, total.0, reduced.0],
+    exec.parallel_for(
+        Teams::new(3, team_size),
+        kernel!(|team| {
+            let mut values = team.map(|lane| x[team.rank() * team.size() + lane.rank()]);
+            let mut results = team.private(granum::zeroed::<Seen>());
+            team.update_warps(WIDTH, (&mut values, &mut results), |warp, (values, results)| {
+                let any = warp.shuffle(values, &warp.map(|lane| (values[lane].0 >> 8) as usize));
+                let (xor, up) = (warp.shuffle_xor(values, 33 % WIDTH), warp.shuffle_up(values, 3));
+                let (down, by_variable) =
+                    (warp.shuffle_down(values, 9), warp.shuffle_up(values, far));
+                let broadcast = warp.broadcast(values, warp.rank() + 7);
+                let ballot = warp.ballot(&warp.map(|lane| values[lane].1 < 0));
+                let peers = warp.match_any(&warp.map(|lane| values[lane].0 as u32), 2);
+                let digit = warp.map(|lane| (values[lane].0 % 10, 10));
+                let (before, total) = warp.scan_lanes(&digit, (0, 1), |a, b| append(a, b));
+                let reduced = warp.reduce_lanes(&digit, |a, b| append(a, b));
+                warp.update(results, |lane, seen| {
+                    *seen = Seen {
+                        position: [lane.rank(), lane.team_rank(), warp.rank(), warp.count()],
+                        shuffled: [any[lane], xor[lane], up[lane], down[lane], by_variable[lane]],
+                        broadcast,
+                        ballot,
+                        peers: peers[lane],
+                        scanned: [before[lane].0, total.0, reduced.0],
+                    }
+                });
             });
-        });
-        // SAFETY: each lane writes an element of its own.
-        team.for_each_lane(|lane| unsafe { out.write(team.rank() * team.size() + lane.rank(), results[lane]) });
-    }))?;
+            // SAFETY: each lane writes an element of its own.
+            team.for_each_lane(|lane| unsafe {
+                out.write(team.rank() * team.size() + lane.rank(), results[lane])
+            });
+        }),
+    )?;
 
     let expected = (0..len).map(|i| {
-        let (rank, warp_rank, warp) = (i % WIDTH, i % team_size / WIDTH, &items[i / WIDTH * WIDTH..][..WIDTH]);
-        let mask = |test: &dyn Fn(&(u64, i8)) -> bool| (0..WIDTH).map(|j| u64::from(test(&warp[j])) << j).sum();
-        let sources = [(items[i].0 >> 8) as usize % WIDTH, rank ^ (33 % WIDTH), rank.wrapping_sub(3), rank + 9, rank.wrapping_sub(far)];
+        let (rank, warp_rank, warp) =
+            (i % WIDTH, i % team_size / WIDTH, &items[i / WIDTH * WIDTH..][..WIDTH]);
+        let mask = |test: &dyn Fn(&(u64, i8)) -> bool| {
+            (0..WIDTH).map(|j| u64::from(test(&warp[j])) << j).sum()
+        };
+        let sources = [
+            (items[i].0 >> 8) as usize % WIDTH,
+            rank ^ (33 % WIDTH),
+            rank.wrapping_sub(3),
+            rank + 9,
+            rank.wrapping_sub(far),
+        ];
         Seen {
             position: [rank, i % team_size, warp_rank, team_size / WIDTH],
             shuffled: sources.map(|source| *warp.get(source).unwrap_or(&items[i])),

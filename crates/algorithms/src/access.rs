@@ -6,7 +6,9 @@ use std::marker::PhantomData;
 use granum::language::Environment;
 use granum::memory::Pointer;
 use granum::view::storage::{Borrowed, Kind, Readable, Writable};
-use granum::view::{Layout, Order, ViewBase};
+use granum::view::{
+    Chunked, DynamicMut, DynamicRaw, DynamicRef, DynamicView, Layout, Order, ViewBase,
+};
 use granum::{
     DeviceType, Error, Kernel, MemorySpace, Plain, RawView, Result, ViewMut, ViewRef, device,
 };
@@ -46,14 +48,7 @@ pub unsafe trait Sequence: Environment {
     /// [`Error::ShapeMismatch`] unless it is `expected`.
     #[host]
     fn expect_len(&self, expected: usize) -> Result<()> {
-        if self.len() == expected {
-            return Ok(());
-        }
-        Err(Error::ShapeMismatch {
-            label: self.label().into(),
-            expected: vec![expected],
-            found: vec![self.len()],
-        })
+        Error::expect_shape(self.label(), &[self.len()], &[expected])
     }
 }
 
@@ -158,48 +153,34 @@ impl<T: Plain, M: MemorySpace, L: Layout> Sink for RawView<'_, T, 1, M, L> {
     }
 }
 
-// SAFETY: the borrow is shared.
-unsafe impl<'a, S: Readable, T: Plain, M: MemorySpace, L: Layout> IntoSource<M>
-    for &'a ViewBase<S, T, 1, M, L>
-{
+// SAFETY: a borrow's length is fixed.
+#[device]
+unsafe impl<K: Kind + Copy, T: Plain, M: MemorySpace> Sequence for Chunked<'_, K, T, M> {
     type Item = T;
-    type Source = ViewRef<'a, T, 1, M, L>;
 
-    fn into_source(self) -> Self::Source {
-        self.view()
+    fn len(&self) -> usize {
+        Chunked::len(self)
+    }
+
+    #[host]
+    fn label(&self) -> &str {
+        Chunked::label(self)
     }
 }
 
-// SAFETY: the borrow is shared.
-unsafe impl<T: Plain, M: MemorySpace, L: Layout> IntoSource<M> for ViewRef<'_, T, 1, M, L> {
-    type Item = T;
-    type Source = Self;
-
-    fn into_source(self) -> Self {
-        self
+#[device]
+impl<K: Kind + Copy, T: Plain, M: MemorySpace> Source for Chunked<'_, K, T, M> {
+    unsafe fn get(&self, index: usize) -> T {
+        // SAFETY: the caller vouches for it.
+        unsafe { *self.pointer_to_unchecked(index).as_ref() }
     }
 }
 
-// SAFETY: the borrow is exclusive.
-unsafe impl<'a, S: Writable, T: Plain, M: MemorySpace, L: Layout> IntoSink<M>
-    for &'a mut ViewBase<S, T, 1, M, L>
-{
-    type Item = T;
-    type Sink = RawView<'a, T, 1, M, L>;
-
-    fn into_sink(self) -> Self::Sink {
-        self.raw()
-    }
-}
-
-// SAFETY: the borrow is exclusive.
-unsafe impl<'a, T: Plain, M: MemorySpace, L: Layout> IntoSink<M> for ViewMut<'a, T, 1, M, L> {
-    type Item = T;
-    type Sink = RawView<'a, T, 1, M, L>;
-
-    fn into_sink(self) -> Self::Sink {
-        // SAFETY: the exclusive borrow is given up for the result.
-        unsafe { self.alias() }
+#[device]
+impl<T: Plain, M: MemorySpace> Sink for DynamicRaw<'_, T, M> {
+    unsafe fn set(&self, index: usize, item: T) {
+        // SAFETY: the caller vouches for it.
+        unsafe { self.pointer_to_unchecked(index).write(item) }
     }
 }
 
@@ -261,22 +242,34 @@ impl<T: Plain, K: Kernel<(usize, T), Output = ()>> Sink for Computed<T, K> {
     }
 }
 
-// SAFETY: a kernel is safe to call.
-unsafe impl<M, T: Plain, K: Kernel<(usize,), Output = T>> IntoSource<M> for Computed<T, K> {
-    type Item = T;
-    type Source = Self;
+macro_rules! conversions {
+    ($into:ident $form:ident $method:ident: $([$($generics:tt)*] $from:ty => $to:ty, |$value:ident| $convert:expr;)*) => {$(
+        // SAFETY: a source comes from a shared borrow and a sink from an exclusive one, unless it
+        // is a kernel, which is safe to call at any time.
+        unsafe impl<'a, T: Plain, M: MemorySpace, $($generics)*> $into<M> for $from {
+            type Item = T;
+            type $form = $to;
 
-    fn into_source(self) -> Self {
-        self
-    }
+            fn $method(self) -> $to {
+                let $value = self;
+                $convert
+            }
+        }
+    )*};
 }
 
-// SAFETY: a kernel is safe to call.
-unsafe impl<M, T: Plain, K: Kernel<(usize, T), Output = ()>> IntoSink<M> for Computed<T, K> {
-    type Item = T;
-    type Sink = Self;
+conversions! { IntoSource Source into_source:
+    [S: Readable, L: Layout] &'a ViewBase<S, T, 1, M, L> => ViewRef<'a, T, 1, M, L>, |view| view.view();
+    [L: Layout] ViewRef<'a, T, 1, M, L> => Self, |view| view;
+    [] &'a DynamicView<T, M> => DynamicRef<'a, T, M>, |view| view.view();
+    [] DynamicRef<'a, T, M> => Self, |view| view;
+    [K: Kernel<(usize,), Output = T>] Computed<T, K> => Self, |computed| computed;
+}
 
-    fn into_sink(self) -> Self {
-        self
-    }
+conversions! { IntoSink Sink into_sink:
+    [S: Writable, L: Layout] &'a mut ViewBase<S, T, 1, M, L> => RawView<'a, T, 1, M, L>, |view| view.raw();
+    [L: Layout] ViewMut<'a, T, 1, M, L> => RawView<'a, T, 1, M, L>, |view| view.into_raw();
+    [] &'a mut DynamicView<T, M> => DynamicRaw<'a, T, M>, |view| view.view_mut().into_raw();
+    [] DynamicMut<'a, T, M> => DynamicRaw<'a, T, M>, |view| view.into_raw();
+    [K: Kernel<(usize, T), Output = ()>] Computed<T, K> => Self, |consumer| consumer;
 }

@@ -53,6 +53,12 @@ pub enum Error {
         /// The view's label.
         label: String,
     },
+    /// A graph cannot be replayed after a view that it uses has been resized.
+    #[error("`{label}` has been resized since the graph was captured")]
+    Resized {
+        /// The view's label.
+        label: String,
+    },
     /// A call cannot be part of a graph.
     #[error("`{label}` cannot be captured in a graph: {reason}")]
     NotCapturable {
@@ -108,6 +114,23 @@ pub enum Error {
 }
 
 impl Error {
+    /// Checks the extents of the view with this label.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ShapeMismatch`] unless they are `expected`.
+    #[inline]
+    pub fn expect_shape(label: &str, found: &[usize], expected: &[usize]) -> Result<()> {
+        if found == expected {
+            return Ok(());
+        }
+        Err(Self::ShapeMismatch {
+            label: label.into(),
+            expected: expected.into(),
+            found: found.into(),
+        })
+    }
+
     /// An [`Error::InvalidArgument`].
     pub fn invalid(label: &str, reason: impl fmt::Display) -> Self {
         Self::InvalidArgument { label: label.into(), reason: reason.to_string() }

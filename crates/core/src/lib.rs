@@ -30,22 +30,25 @@ pub use reducer::{ArgMax, ArgMin, Fold, Max, Min, Operator, Reducer, Sum};
 pub use space::{ExecutionSpace, Graph, Prefix, TeamShape, Teams};
 pub use team::{Lane, Private, Scratch, Team, Warp};
 pub use view::{
-    AtomicView, ColumnMajor, RawView, RowMajor, Step, Strided, View, ViewMut, ViewRef, deep_copy,
+    AtomicView, ColumnMajor, DynamicView, Param, RawView, RowMajor, Step, Strided, View, ViewMut,
+    ViewRef, deep_copy,
 };
 pub use workers::{Workers, share};
 
 /// What most programs and libraries need.
 pub mod prelude {
     pub use crate::{
-        ArgMax, ArgMin, AtomicView, ColumnMajor, DeviceType, ExecutionSpace, Fold, Host, Integer,
-        Kernel, Lane, Max, MemorySpace, Min, Number, Operator, Plain, Private, Real, RowMajor,
-        Step, Strided, Sum, Team, Teams, View, ViewMut, ViewRef, Warp, deep_copy, device, kernel,
+        ArgMax, ArgMin, AtomicView, ColumnMajor, DeviceType, DynamicView, ExecutionSpace, Fold,
+        Host, Integer, Kernel, Lane, Max, MemorySpace, Min, Number, Operator, Param, Plain,
+        Private, Real, RowMajor, Step, Strided, Sum, Team, Teams, View, ViewMut, ViewRef, Warp,
+        deep_copy, device, kernel,
     };
 }
 
 /// What the macros' output refers to.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::language::capture::Grab;
     pub use crate::language::closure::*;
     pub use crate::language::fault::fail;
     pub use crate::language::syntax::*;
@@ -55,7 +58,7 @@ pub mod __private {
 
     /// The traits whose companions are in scope in all device code.
     pub mod methods {
-        pub use crate::language::closure::GrabValue as _;
+        pub use crate::language::capture::GrabValue as _;
         pub use crate::ops::iterator::{IteratorMethods as _, SliceMethods as _};
         pub use crate::ops::option::{
             BoolMethods as _, CopyMethods as _, OptionMethods as _, OrderingMethods as _,

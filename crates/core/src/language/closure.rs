@@ -1,4 +1,4 @@
-//! The kernels that `kernel!` makes, and how they capture.
+//! The kernels that `kernel!` makes.
 
 #![allow(missing_docs, reason = "only the macro's output names these items")]
 
@@ -86,23 +86,3 @@ macro_rules! arities {
 }
 
 arities!(() (A0 0) (A0 0, A1 1) (A0 0, A1 1, A2 2) (A0 0, A1 1, A2 2, A3 3));
-
-/// Captures by method resolution: views have inherent methods `grab` that borrow them, and all else
-/// falls back on [`GrabValue`].
-pub struct Grab<'a, T>(pub &'a T);
-
-pub trait GrabValue<T> {
-    fn grab(self) -> T
-    where
-        T: DeviceType + Copy;
-}
-
-impl<T> GrabValue<T> for Grab<'_, T> {
-    #[inline(always)]
-    fn grab(self) -> T
-    where
-        T: DeviceType + Copy,
-    {
-        *self.0
-    }
-}

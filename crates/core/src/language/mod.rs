@@ -3,6 +3,7 @@
 //! Users need only [`Kernel`], [`DeviceType`] and [`Plain`], which the crate's root exports. The
 //! rest is for those who write a backend.
 
+pub(crate) mod capture;
 pub(crate) mod closure;
 mod device_type;
 pub(crate) mod fault;
@@ -12,6 +13,7 @@ pub(crate) mod syntax;
 mod types;
 pub(crate) mod witness;
 
+pub use capture::Capture;
 pub use device_type::{Compound, DeviceType, Environment, Packer, Plain, pack_tag};
 pub use fault::{catch_fault, spin_wait};
 pub use kernel::{Entry, Kernel};

@@ -253,6 +253,11 @@ pub(crate) fn deref<T: DeviceType>(
     lowerer.location(&arguments[0], T::device_type(), align)
 }
 
+/// The pointer to a device address.
+pub(crate) fn from_address(lowerer: &mut Lowerer, arguments: &[Value]) -> Flow<Value> {
+    Ok(Value::Pointer(AddressSpace::Global, lowerer.scalar(&arguments[0])?))
+}
+
 /// `pointer.addr()`.
 pub(crate) fn address(lowerer: &mut Lowerer, arguments: &[Value]) -> Flow<Value> {
     let (_, address) = lowerer.pointer(&arguments[0])?;

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::{Error, Result};
 
@@ -45,6 +45,7 @@ pub struct Allocation {
     label: Box<str>,
     /// Counts of the current holders, in the fields that `unit` and `conflicts` describe.
     holders: AtomicU64,
+    retired: AtomicBool,
     memory: Box<dyn Memory>,
 }
 
@@ -75,7 +76,12 @@ impl Holder {
 impl Allocation {
     /// Labels `memory`.
     pub fn new(label: &str, memory: impl Memory) -> Arc<Self> {
-        Arc::new(Self { label: label.into(), holders: AtomicU64::new(0), memory: Box::new(memory) })
+        Arc::new(Self {
+            label: label.into(),
+            holders: AtomicU64::new(0),
+            retired: AtomicBool::new(false),
+            memory: Box::new(memory),
+        })
     }
 
     /// The label of the view that it was made for.
@@ -114,12 +120,21 @@ impl Allocation {
         }
     }
 
+    /// Notes that a resize has replaced it, so that graphs which still hold it are out of date.
+    pub fn retire(&self) {
+        self.retired.store(true, Ordering::Relaxed);
+    }
+
     /// Takes the access that a graph's replay needs.
     ///
     /// # Errors
     ///
-    /// [`Error::InUse`] if a host borrow, a launch or another replay conflicts with it.
+    /// [`Error::InUse`] if a host borrow, a launch or another replay conflicts with it, and
+    /// [`Error::Resized`] if its view has moved on.
     pub fn hold_for_replay(&self, access: Access) -> Result<Hold<'_>> {
+        if self.retired.load(Ordering::Relaxed) {
+            return Err(Error::Resized { label: self.label().into() });
+        }
         self.try_hold(Holder::Replay, access)
             .ok_or_else(|| Error::InUse { label: self.label().into() })
     }

@@ -54,7 +54,7 @@ unsafe impl<T> DeviceType for Pointer<T> {
 #[device]
 impl<T: Plain> Pointer<T> {
     /// The pointer to a device address, or to a host address with exposed provenance.
-    #[host]
+    #[intrinsic(memory::from_address)]
     pub fn from_address(address: u64) -> Self {
         Self(std::ptr::with_exposed_provenance_mut(address as usize))
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Backend, Plan, Reduction, Split, Work};
 use crate::reducer::Partial;
-use crate::{Error, Kernel, Operator, Reducer, Result, Team, View, device, kernel};
+use crate::{Error, Kernel, MemorySpace, Operator, Reducer, Result, Team, View, device, kernel};
 
 /// What a launch runs over: flat [`Work`] or [`Teams`].
 #[diagnostic::on_unimplemented(
@@ -17,9 +17,9 @@ pub trait Policy: Sized {
     type Args;
 
     #[doc(hidden)]
-    fn launch(
+    fn launch<E: Backend>(
         self,
-        exec: &impl Backend,
+        exec: &E,
         label: &'static str,
         kernel: impl Kernel<Self::Args, Output = ()>,
     ) -> Result<()>;
@@ -85,13 +85,16 @@ impl<W: Work> Policy for W {
     type Args = W::Args;
 
     #[inline]
-    fn launch(
+    fn launch<E: Backend>(
         self,
-        exec: &impl Backend,
+        exec: &E,
         label: &'static str,
         kernel: impl Kernel<W::Args, Output = ()>,
     ) -> Result<()> {
         let plan = self.plan()?;
+        if const { W::Plan::HAS_RUNS && E::Memory::HOST } {
+            return launch_runs(exec, label, plan, kernel);
+        }
         // SAFETY: each position comes once.
         exec.launch_range(
             label,
@@ -124,6 +127,27 @@ impl<W: Work> Policy for W {
             },
         )
     }
+}
+
+/// Gives a CPU each piece of a row as a loop, which finds its first index once and can vectorise.
+fn launch_runs<P: Plan>(
+    exec: &impl Backend,
+    label: &'static str,
+    plan: P,
+    kernel: impl Kernel<P::Args, Output = ()>,
+) -> Result<()> {
+    /// Long rows are cut, so that a few of them still occupy every core.
+    const PIECE: usize = 2048;
+    let run = plan.run_len().max(1);
+    let pieces = run.div_ceil(PIECE);
+    let piece = kernel!(|number: usize| {
+        let (row, start) =
+            if pieces == 1 { (number, 0) } else { (number / pieces, number % pieces * PIECE) };
+        let len = PIECE.min(run - start);
+        // SAFETY: the pieces divide the runs, and each comes once.
+        unsafe { plan.for_each_in_run(row * run + start, len, |arguments| kernel.run(arguments)) }
+    });
+    exec.launch_range(label, plan.count() / run * pieces, piece)
 }
 
 /// What a team is like. A GPU compiles a kernel once for each shape.
@@ -224,9 +248,9 @@ impl<W: Work<Args: WithTeam>> Policy for Teams<W> {
     type Args = <W::Args as WithTeam>::Output;
 
     #[inline]
-    fn launch(
+    fn launch<E: Backend>(
         self,
-        exec: &impl Backend,
+        exec: &E,
         label: &'static str,
         kernel: impl Kernel<Self::Args, Output = ()>,
     ) -> Result<()> {

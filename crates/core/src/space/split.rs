@@ -42,6 +42,9 @@ pub unsafe trait Parts: Environment {
     /// The order in which positions run through the indices.
     const ORDER: Order;
 
+    /// Whether an index has several numbers, so that finding one from a position takes divisions.
+    const IS_NESTED: bool = false;
+
     /// How many indices there are in each dimension.
     fn shape(&self) -> Self::Index;
 
@@ -50,6 +53,16 @@ pub unsafe trait Parts: Environment {
 
     /// The index at a position.
     fn index_at(&self, position: usize) -> Self::Index;
+
+    /// How many positions in a row differ only in their index's fastest number.
+    fn run_len(&self) -> usize {
+        self.count()
+    }
+
+    /// The index `steps` positions after `first`, which is at `position`, within one such run.
+    fn index_after(&self, _first: Self::Index, position: usize, steps: usize) -> Self::Index {
+        self.index_at(position + steps)
+    }
 
     /// The part at `index`, which is at `position` in `order`.
     ///
@@ -78,7 +91,7 @@ pub unsafe trait Parts: Environment {
     ///
     /// # Errors
     ///
-    /// [`Error::ShapeMismatch`], naming the view that differs.
+    /// Names the view that differs.
     #[host]
     fn check(&self, expected: Self::Index) -> Result<()>;
 }
@@ -100,22 +113,6 @@ impl<const R: usize> Coordinates for [usize; R] {
     }
 }
 
-#[inline]
-fn expect_shape(
-    label: impl FnOnce() -> String,
-    found: impl Coordinates,
-    expected: impl Coordinates,
-) -> Result<()> {
-    if found.numbers() == expected.numbers() {
-        return Ok(());
-    }
-    Err(Error::ShapeMismatch {
-        label: label(),
-        expected: expected.numbers().into(),
-        found: found.numbers().into(),
-    })
-}
-
 /// The elements of a view, named by `I`.
 #[derive(Clone, Copy, DeviceType)]
 pub struct Elements<'a, T, const R: usize, M, L, I>(RawView<'a, T, R, M, L>, PhantomData<I>);
@@ -132,6 +129,19 @@ where
     type Index = I;
     type Item = &'a mut T;
     const ORDER: Order = L::ORDER;
+    const IS_NESTED: bool = R > 1;
+
+    fn run_len(&self) -> usize {
+        if R > 1 { self.0.extent(L::ORDER.dimension(0, R)) } else { self.count() }
+    }
+
+    fn index_after(&self, first: I, _: usize, steps: usize) -> I {
+        let mut index = first.coordinates();
+        if R > 0 {
+            index[L::ORDER.dimension(0, R)] += steps;
+        }
+        I::from_coordinates(index)
+    }
 
     fn shape(&self) -> I {
         I::from_coordinates(self.0.extents())
@@ -156,7 +166,7 @@ where
 
     #[host]
     fn check(&self, expected: I) -> Result<()> {
-        expect_shape(|| self.0.label().into(), self.shape(), expected)
+        Error::expect_shape(self.0.label(), self.shape().numbers(), expected.numbers())
     }
 }
 
@@ -262,7 +272,7 @@ unsafe impl<'a, T: Plain, M: MemorySpace, L: Layout> Parts for RowParts<'a, T, M
 
     #[host]
     fn check(&self, expected: usize) -> Result<()> {
-        expect_shape(|| format!("rows of {}", self.0.label()), self.shape(), expected)
+        Error::expect_shape(self.0.label(), &self.0.extents(), &[expected, self.0.extent(1)])
     }
 }
 
@@ -307,7 +317,11 @@ unsafe impl<'a, T: Plain, M: MemorySpace, L: Layout> Parts for ChunkParts<'a, T,
         if self.len == 0 {
             return Err(Error::invalid(self.view.label(), "its chunks have no elements"));
         }
-        expect_shape(|| format!("chunks of {}", self.view.label()), self.shape(), expected)
+        if self.count() == expected {
+            return Ok(());
+        }
+        let counts = format_args!("it has {} chunks, but {expected} are needed", self.count());
+        Err(Error::invalid(self.view.label(), counts))
     }
 }
 
@@ -329,6 +343,15 @@ macro_rules! tuples {
             type Index = A::Index;
             type Item = (A::Item, $($other::Item),*);
             const ORDER: Order = A::ORDER;
+            const IS_NESTED: bool = A::IS_NESTED;
+
+            fn run_len(&self) -> usize {
+                self.0.run_len()
+            }
+
+            fn index_after(&self, first: A::Index, position: usize, steps: usize) -> A::Index {
+                self.0.index_after(first, position, steps)
+            }
 
             fn shape(&self) -> A::Index {
                 self.0.shape()

@@ -31,6 +31,9 @@ pub trait Plan: Environment {
     /// What the kernel is called with.
     type Args;
 
+    /// Whether [`for_each_in_run`](Self::for_each_in_run) is cheaper than taking positions singly.
+    const HAS_RUNS: bool = false;
+
     /// The number of calls.
     fn count(&self) -> usize;
 
@@ -43,6 +46,23 @@ pub trait Plan: Environment {
     ///
     /// `position` is below the count, and no other lane has those arguments.
     unsafe fn arguments(&self, position: usize) -> Self::Args;
+
+    /// The length of the runs that the positions fall into.
+    fn run_len(&self) -> usize {
+        self.count()
+    }
+
+    /// Calls `f` with the arguments of `len` positions from `first`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`arguments`](Self::arguments), and they lie in one run.
+    unsafe fn for_each_in_run(&self, first: usize, len: usize, f: impl Fn(Self::Args)) {
+        for position in first..first + len {
+            // SAFETY: the caller vouches for it.
+            f(unsafe { self.arguments(position) });
+        }
+    }
 }
 
 #[derive(Clone, Copy, DeviceType)]
@@ -101,6 +121,20 @@ unsafe impl<S: Split> Work for S {
 #[device]
 impl<P: Parts> Plan for Checked<P> {
     type Args = (P::Index, P::Item);
+    const HAS_RUNS: bool = P::IS_NESTED;
+
+    fn run_len(&self) -> usize {
+        self.0.run_len()
+    }
+
+    unsafe fn for_each_in_run(&self, first: usize, len: usize, f: impl Fn(Self::Args)) {
+        let start = self.0.index_at(first);
+        for steps in 0..len {
+            let index = self.0.index_after(start, first, steps);
+            // SAFETY: the parts are consistent, and the caller vouches for the positions.
+            f((index, unsafe { self.0.item(index, first + steps, P::ORDER) }));
+        }
+    }
 
     fn count(&self) -> usize {
         self.0.count()

@@ -2,11 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::storage::{Borrowed, Kind, Owned, Unique};
+use super::storage::{Borrowed, Kind, Owned, Shared, Unique};
 use super::{Layout, ViewBase, ViewRef};
 use crate::ir::AddressSpace;
-use crate::language::closure::Grab;
-use crate::language::{Packer, Type};
+use crate::language::{Capture, Packer, Type};
 use crate::memory::{Access, Pointer};
 use crate::team::{Local, TeamMemory};
 use crate::{DeviceType, MemorySpace, Plain};
@@ -66,25 +65,25 @@ impl<T: Plain> ViewBase<Local, T, 1, TeamMemory, super::RowMajor> {
     }
 }
 
-/// Lets `kernel!` borrow these views, and references to them, for reading.
-macro_rules! borrowed_by_kernels {
-    ($([$($lifetime:lifetime),*] $captured:ty;)*) => {$(
-        impl<'a, $($lifetime,)* T: Plain, const R: usize, M: MemorySpace, L: Layout> Grab<'a, $captured> {
-            #[doc(hidden)]
+/// Lets `kernel!` borrow views for reading.
+macro_rules! captured {
+    ($([$($lifetime:lifetime)?] $storage:ty, $borrow:lifetime;)*) => {$(
+        impl<$($lifetime,)? T: Plain, const R: usize, M: MemorySpace, L: Layout> Capture
+            for ViewBase<$storage, T, R, M, L>
+        {
+            type Handle<'a> = ViewRef<$borrow, T, R, M, L> where Self: 'a;
+
             #[inline(always)]
-            pub fn grab(self) -> ViewRef<'a, T, R, M, L> {
-                self.0.view()
+            fn capture(&self) -> Self::Handle<'_> {
+                // SAFETY: nothing writes through the view for as long as the handle lives.
+                unsafe { self.alias() }
             }
         }
     )*};
 }
 
-borrowed_by_kernels! {
-    [] ViewBase<Owned, T, R, M, L>;
-    ['b] &'b ViewBase<Owned, T, R, M, L>;
-    ['b] &'b mut ViewBase<Owned, T, R, M, L>;
-    ['b] ViewBase<Borrowed<'b, Unique>, T, R, M, L>;
-    ['b, 'c] &'c ViewBase<Borrowed<'b, Unique>, T, R, M, L>;
-    ['b, 'c] &'c mut ViewBase<Borrowed<'b, Unique>, T, R, M, L>;
-    ['b, 'c] &'c ViewRef<'b, T, R, M, L>;
+captured! {
+    [] Owned, 'a;
+    ['b] Borrowed<'b, Unique>, 'a;
+    ['b] Borrowed<'b, Shared>, 'b;
 }

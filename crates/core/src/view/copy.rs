@@ -18,15 +18,45 @@ use crate::{Error, Host, MemorySpace, Plain, Result, kernel};
 ///
 /// [`Error::ShapeMismatch`] if the extents differ, [`Error::WrongDevice`] if a view is on another
 /// device, and, in a copy to the host, an earlier launch's fault.
-pub fn deep_copy<E: Backend, T: Plain, const R: usize>(
-    exec: &E,
-    destination: &mut ViewBase<impl Writable, T, R, impl MemorySpace, impl Layout>,
-    source: &ViewBase<impl Readable, T, R, impl MemorySpace, impl Layout>,
+pub fn deep_copy<S>(
+    exec: &impl Backend,
+    destination: &mut impl CopyFrom<S>,
+    source: &S,
 ) -> Result<()> {
-    destination.expect_extents(source.extents)?;
-    // SAFETY: the views come from an exclusive and a shared borrow, and `copy` looks at where they
-    // really are before it touches them.
-    copy(exec, unsafe { destination.erased() }, unsafe { source.erased() })
+    destination.copy_from(exec, source)
+}
+
+/// What [`deep_copy`] can copy a `S` into.
+#[diagnostic::on_unimplemented(
+    message = "`{S}` cannot be copied into `{Self}`",
+    note = "both need the same element type and rank, and the destination must be writable"
+)]
+pub trait CopyFrom<S> {
+    /// See [`deep_copy`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`deep_copy`].
+    fn copy_from(&mut self, exec: &impl Backend, source: &S) -> Result<()>;
+}
+
+impl<D, S, T, const R: usize, M, N, K, L> CopyFrom<ViewBase<S, T, R, N, L>>
+    for ViewBase<D, T, R, M, K>
+where
+    D: Writable,
+    S: Readable,
+    T: Plain,
+    M: MemorySpace,
+    N: MemorySpace,
+    K: Layout,
+    L: Layout,
+{
+    fn copy_from(&mut self, exec: &impl Backend, source: &ViewBase<S, T, R, N, L>) -> Result<()> {
+        self.expect_extents(source.extents)?;
+        // SAFETY: the views come from an exclusive and a shared borrow, and `copy` looks at where
+        // they really are before it touches them.
+        copy(exec, unsafe { self.erased() }, unsafe { source.erased() })
+    }
 }
 
 /// Both views claim to be in the memory of `exec`, but either may be in the host's.
@@ -109,14 +139,7 @@ impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S
     ///
     /// [`Error::ShapeMismatch`] unless they are `expected`.
     pub fn expect_extents(&self, expected: [usize; R]) -> Result<()> {
-        if self.extents == expected {
-            return Ok(());
-        }
-        Err(Error::ShapeMismatch {
-            label: self.label().into(),
-            expected: expected.into(),
-            found: self.extents.into(),
-        })
+        Error::expect_shape(self.label(), &self.extents, &expected)
     }
 
     /// Whether the elements lie in `order` without gaps.

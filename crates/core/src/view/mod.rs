@@ -7,9 +7,11 @@ mod atomic;
 mod capture;
 mod copy;
 mod create;
+mod dynamic;
 mod host;
 mod index;
 mod layout;
+mod param;
 mod raw;
 pub mod storage;
 mod subview;
@@ -17,10 +19,12 @@ mod subview;
 use std::fmt;
 use std::marker::PhantomData;
 
-pub use copy::deep_copy;
+pub use copy::{CopyFrom, deep_copy};
+pub use dynamic::{Chunked, DynamicMut, DynamicRaw, DynamicRef, DynamicView};
 pub use host::{HostRead, HostWrite};
 pub use index::ViewIndex;
 pub use layout::{ColumnMajor, Contiguous, Layout, Order, RowMajor, Strided};
+pub use param::{Param, ParamRef};
 use storage::{Borrowed, Kind, Owned, Readable, Storage, Writable};
 pub use subview::{Selection, Selector, Step};
 

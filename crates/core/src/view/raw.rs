@@ -1,7 +1,16 @@
 //! Unsynchronised access from many lanes.
 
-use super::{AtomicView, Layout, RawView, ViewIndex};
+use super::{AtomicView, Layout, RawView, ViewIndex, ViewMut};
 use crate::{MemorySpace, Plain, device};
+
+#[device]
+impl<'a, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewMut<'a, T, R, M, L> {
+    /// [`raw`](Self::raw), for as long as this borrow lasts.
+    pub fn into_raw(self) -> RawView<'a, T, R, M, L> {
+        // SAFETY: the exclusive borrow is given up for the result.
+        unsafe { self.alias() }
+    }
+}
 
 #[device]
 impl<'a, T: Plain, const R: usize, M: MemorySpace, L: Layout> RawView<'a, T, R, M, L> {

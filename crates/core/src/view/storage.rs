@@ -20,9 +20,17 @@ pub trait Storage: sealed::Sealed {
 }
 
 /// Storage whose elements stay as they are while it is borrowed.
+#[diagnostic::on_unimplemented(
+    message = "other lanes may be writing this view",
+    note = "read an atomic view with `load`, and a raw one with the `unsafe` method `read`"
+)]
 pub trait Readable: Storage {}
 
 /// Storage that is the only way to its elements.
+#[diagnostic::on_unimplemented(
+    message = "this view is read-only here",
+    note = "a kernel reads the views that it captures; to write one, launch over `&mut view` or capture `view.atomic()`"
+)]
 pub trait Writable: Readable {}
 
 /// The storage of a [`View`](super::View).

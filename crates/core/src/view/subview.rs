@@ -115,7 +115,11 @@ macro_rules! ranks {
 ranks!((), (), [] A 0 1 B 1 2 C 2 3 D 3 4 E 4 5 F 5 6 G 6 7 H 7 8);
 
 /// `bounds` as a range within `0..extent`.
-fn resolve(label: &str, bounds: &impl RangeBounds<usize>, extent: usize) -> Result<Range<usize>> {
+pub(super) fn resolve(
+    label: &str,
+    bounds: &impl RangeBounds<usize>,
+    extent: usize,
+) -> Result<Range<usize>> {
     let limit = |bound: Bound<&usize>, is_end: bool, open| match bound {
         Bound::Included(&at) => at as u128 + u128::from(is_end),
         Bound::Excluded(&at) => at as u128 + u128::from(!is_end),
