@@ -3,7 +3,7 @@
 use granum::prelude::*;
 
 fn writes_a_captured_view(exec: &Rayon, mut x: View<f64>) {
-    exec.parallel_for(0..9, kernel!(|i| x[i / 2] = 1.0)); //~ index_mut_in_device_code
+    exec.parallel_for(0..9, kernel!(|i| x[i / 2] = 1.0)); //~ this view is read-only here
 }
 
 fn writes_through_a_raw_view_in_safe_code(exec: &Rayon, mut x: View<f64>) {

@@ -28,10 +28,6 @@ pub trait Index<I> {
 
 /// `a[i] = x` in device code.
 #[device(mirror)]
-#[diagnostic::on_unimplemented(
-    message = "this cannot be written by index in device code",
-    note = "a kernel reads the views that it captures; to write one, launch over `&mut view` or capture `view.atomic()`"
-)]
 pub trait IndexMut<I>: Index<I> {
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut Self::Output;

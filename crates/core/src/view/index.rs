@@ -3,6 +3,7 @@
 use super::storage::{Readable, Storage, Writable};
 use super::{Layout, Order, ViewBase};
 use crate::language::fault::check_index;
+use crate::language::witness::{Call, Defined};
 use crate::memory::{MemorySpace, Pointer};
 use crate::{Plain, device};
 
@@ -129,5 +130,21 @@ impl<S: Writable, T: Plain, const R: usize, M: MemorySpace, L: Layout, I: ViewIn
     fn index_mut(&mut self, index: I) -> &mut T {
         // SAFETY: the index is checked, and the borrow is exclusive.
         unsafe { self.pointer_to(index).as_mut() }
+    }
+}
+
+impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S, T, R, M, L> {
+    /// Outranks the trait's method, so that a write to a captured view gets `Writable`'s advice.
+    #[doc(hidden)]
+    #[inline(always)]
+    #[track_caller]
+    pub fn index_mut_in_device_code(
+        &mut self,
+        index: impl ViewIndex<R>,
+    ) -> Call<&mut T, impl Defined>
+    where
+        S: Writable,
+    {
+        crate::ops::IndexMut::index_mut_in_device_code(self, index)
     }
 }
