@@ -218,6 +218,7 @@ fn profile(
     ] {
         features.extend(v11.subgroup_supported_operations.contains(operation).then_some(feature));
     }
+    let is_lavapipe = v12.driver_id == vk::DriverId::MESA_LLVMPIPE;
     Profile {
         features,
         denormals: widths(
@@ -244,7 +245,8 @@ fn profile(
                 v12.shader_signed_zero_inf_nan_preserve_float64,
             ],
         ),
-        misrounds: v12.driver_id == vk::DriverId::MESA_LLVMPIPE,
+        misrounds: is_lavapipe,
+        conflates_barriers: is_lavapipe,
         push_bytes: limits.max_push_constants_size,
         scratch_bytes: limits.max_compute_shared_memory_size,
     }

@@ -68,6 +68,9 @@ pub(crate) struct Profile {
     /// Whether the driver's rounding to integers cannot be trusted. Lavapipe's leaves an `f64`
     /// above 2²⁴ as it is.
     pub misrounds: bool,
+    /// Whether lanes run in lockstep, and the driver takes a subgroup's barrier for the team's.
+    /// Lavapipe does, and then stops subgroups that pass more barriers than others.
+    pub conflates_barriers: bool,
     pub push_bytes: u32,
     pub scratch_bytes: u32,
 }

@@ -31,7 +31,11 @@ impl Emitter<'_> {
         };
         let operands = [execution as u32, memory as u32, ACQUIRE_RELEASE.bits()]
             .map(|operand| self.module.u32(operand).word);
-        self.module.append(Op::ControlBarrier, None, &operands, &[]);
+        if execution == Scope::Subgroup && self.module.profile.conflates_barriers {
+            self.module.append(Op::MemoryBarrier, None, &operands[1..], &[]);
+        } else {
+            self.module.append(Op::ControlBarrier, None, &operands, &[]);
+        }
     }
 
     /// Where the words for team votes start, behind the program's own scratch memory.
