@@ -79,9 +79,6 @@ real! {
         sinh() = math(Math::Sinh);
         cosh() = math(Math::Cosh);
         tanh() = math(Math::Tanh);
-        asinh() = math(Math::Asinh);
-        acosh() = math(Math::Acosh);
-        atanh() = math(Math::Atanh);
         powf(exponent) = math(Math::Pow);
         atan2(x) = math(Math::Atan2);
         hypot(other) = math(Math::Hypot);
@@ -126,6 +123,22 @@ real! {
     #[intrinsic(mul_add)]
     fn mul_add(self, factor: Self, term: Self) -> Self {
         natively!(mul_add(self, factor, term))
+    }
+
+    // `std` composes these three of other functions, which overflow and cancel; GPUs do not.
+    #[intrinsic(|lowerer, arguments| math(lowerer, arguments, Math::Asinh))]
+    fn asinh(self) -> Self {
+        libm::asinh(self.cast()).cast()
+    }
+
+    #[intrinsic(|lowerer, arguments| math(lowerer, arguments, Math::Acosh))]
+    fn acosh(self) -> Self {
+        if self < Self::ONE { Self::NAN } else { libm::acosh(self.cast()).cast() }
+    }
+
+    #[intrinsic(|lowerer, arguments| math(lowerer, arguments, Math::Atanh))]
+    fn atanh(self) -> Self {
+        libm::atanh(self.cast()).cast()
     }
 
     fn is_nan(self) -> bool {
