@@ -1,6 +1,6 @@
 //! Expressions that make and name data.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Lit, RangeLimits, Result, UnOp, spanned::Spanned};
 
@@ -141,7 +141,14 @@ impl Translator {
         let Output { code: position, tree: position_tree } = self.expr(&index.index)?;
         let method = syn::Ident::new(if mutable { "index_mut" } else { "index" }, at);
         let method = names::companion(&method);
-        let (element, target) = self.called(at, quote_spanned!(at=> #base.#method(#position)));
+        // An array's index may read the array, so it comes before the borrow where that is unseen.
+        let call = if mutable && is_named_place(&index.expr) {
+            let name = syn::Ident::new("position", Span::mixed_site().located_at(at));
+            quote_spanned!(at=> (match (#position,) { (#name,) => #base.#method(#name) }))
+        } else {
+            quote_spanned!(at=> #base.#method(#position))
+        };
+        let (element, target) = self.called(at, call);
         // Only rustc knows whether a method borrows its receiver mutably, so it picks the trait.
         let code = if self.mode == Mode::Native && !mutable {
             quote_spanned!(at=> #base[::granum::__private::At(#position)])
@@ -189,6 +196,17 @@ fn is_literal(expr: &Expr) -> bool {
         Expr::Paren(inner) => is_literal(&inner.expr),
         Expr::Group(inner) => is_literal(&inner.expr),
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
+        _ => false,
+    }
+}
+
+/// Whether `expr` is a variable or a field of one, so that evaluating it has no effect.
+fn is_named_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::Path(_) => true,
+        Expr::Field(field) => is_named_place(&field.base),
+        Expr::Paren(inner) => is_named_place(&inner.expr),
+        Expr::Group(inner) => is_named_place(&inner.expr),
         _ => false,
     }
 }
