@@ -40,6 +40,11 @@ impl Lowerer {
         fold::fold(ty, operation).unwrap_or_else(|| {
             let value = self.new_value(ty);
             self.emit(Statement::Let(value, operation));
+            if let Operation::Binary(Binary::Add, a, b) = operation
+                && ty.is_integer()
+            {
+                self.note_sum(value, a, b);
+            }
             Operand::Value(value)
         })
     }

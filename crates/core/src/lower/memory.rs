@@ -68,13 +68,6 @@ fn accesses(location: &Location) -> Vec<Vec<Leaf>> {
 }
 
 impl Lowerer {
-    /// `address + count * stride`.
-    pub(super) fn advance(&mut self, address: Operand, count: Operand, stride: usize) -> Operand {
-        let count = self.convert(count, self.type_of(address));
-        let bytes = self.with_constant(Binary::Mul, count, stride as u64);
-        self.binary(Binary::Add, address, bytes)
-    }
-
     /// The value of type `ty` that memory holds as the scalars which `next` gives.
     pub(super) fn decode(&mut self, ty: &Type, next: &mut dyn FnMut(Scalar) -> Operand) -> Value {
         match ty {

@@ -4,6 +4,7 @@
 //! closure, takes structs apart, resolves references to the places that they name and folds
 //! integer constants. Only what depends on run-time scalars is left in the program.
 
+mod address;
 pub(crate) mod arithmetic;
 mod builder;
 mod call;
@@ -125,6 +126,8 @@ pub(crate) struct Lowerer {
     loop_depth: usize,
     cells: Vec<cell::Cell>,
     definitions: HashMap<usize, Rc<Definition>>,
+    /// The terms of each integer sum that has a constant somewhere among its terms' terms.
+    offset_sums: HashMap<crate::ir::Value, [crate::ir::Operand; 2]>,
     /// The current line of each function being inlined, innermost last.
     lines: Vec<Location>,
     faults: fault::Faults,
@@ -142,6 +145,7 @@ impl Lowerer {
             loop_depth: 0,
             cells: Vec::new(),
             definitions: HashMap::new(),
+            offset_sums: HashMap::new(),
             lines: Vec::new(),
             faults: fault::Faults::default(),
             team: team::State::new(grid, lanes_per_thread),

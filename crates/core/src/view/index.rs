@@ -57,6 +57,10 @@ impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S
     /// How many elements from the first the one at `index` is. Nothing is checked.
     pub fn offset_of(&self, index: impl ViewIndex<R>) -> usize {
         let (index, mut offset) = (index.coordinates(), 0);
+        if R == 1 {
+            // Lowering sees the constants in an index only while it stays out of variables.
+            return index[0] * if L::ORDER == Order::Unknown { self.strides[0] } else { 1 };
+        }
         #[unroll]
         for step in 0..R {
             let dimension = L::ORDER.dimension(step, R);
