@@ -47,7 +47,9 @@ impl Tree {
     }
 
     fn entries_below(self, level: usize) -> usize {
-        (0..level).fold(0, |entries, lower| entries + self.ancestor(self.tiles, lower))
+        // Each level after the second gets half the room of the last, which is enough.
+        let upper = 2 * self.ancestor(self.tiles, 1);
+        if level == 0 { 0 } else { self.tiles + upper - (upper >> (level - 1)) }
     }
 }
 

@@ -224,7 +224,6 @@ pub(super) fn load<V: Plain, const ITEMS: usize>(
     if valid >= tile {
         return std::array::from_fn(|k| item(own + k * step));
     }
-    std::array::from_fn(|k| {
-        if ((offset + k * step) as u32) < valid as u32 { item(own + k * step) } else { filler }
-    })
+    let left = valid.saturating_sub(offset) as u32;
+    std::array::from_fn(|k| if ((k * step) as u32) < left { item(own + k * step) } else { filler })
 }

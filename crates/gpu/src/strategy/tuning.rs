@@ -10,7 +10,7 @@ const TEAM_SIZE: usize = 256;
 
 /// Teams that a long reduction starts for each compute unit: a few times as many as fit at once,
 /// so that units that finish early find more to do.
-pub(super) const REDUCE_TEAMS_PER_UNIT: usize = 32;
+pub(super) const REDUCE_TEAMS_PER_UNIT: usize = 16;
 
 /// The longest chain of additions that counts as pairwise, as in NumPy's blocks.
 pub(super) const LONGEST_CHAIN: usize = 16;
@@ -25,7 +25,7 @@ pub(super) const POLLS_PER_CHECK: u32 = 32;
 /// the first row whose size in bytes is at least that of `$value`, or else one.
 macro_rules! with_items {
     (reduce, $($rest:tt)*) => {
-        $crate::strategy::tuning::with_items!([8 => 16, 16 => 8, 64 => 2], $($rest)*)
+        $crate::strategy::tuning::with_items!([4 => 16, 16 => 8, 64 => 2], $($rest)*)
     };
     // A lane's items are neighbours, so more of them spread a warp's load over more cache lines.
     (ordered_reduce, $($rest:tt)*) => {

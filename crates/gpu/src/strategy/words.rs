@@ -9,6 +9,8 @@ use granum_core::{DeviceType, Plain, device, spin_wait};
 use super::tuning::POLLS_PER_CHECK;
 
 const ARRIVED: u64 = 1 << 32;
+/// Words that are loaded before any is used, so that they take one round trip.
+const BATCH: usize = 4;
 
 /// Room in scratch memory for a `V`, seen also as 32-bit pieces: how a value is taken apart.
 #[derive(Clone, Copy, DeviceType)]
@@ -46,12 +48,18 @@ impl<V: Plain> Pieces<V> {
         let mut polls: u32 = 0;
         loop {
             let mut arrived = ARRIVED;
-            for word in 0..Self::WORDS {
+            for batch in 0..Self::WORDS.div_ceil(BATCH) {
+                let first = batch * BATCH;
                 // SAFETY: the caller's promise.
-                unsafe {
-                    let bits = words.offset(word).load();
-                    pieces.offset(word).write(bits as u32);
-                    arrived &= bits;
+                let fetch = |k| if first + k < Self::WORDS { unsafe { words.offset(first + k).load() } } else { 0 };
+                let bits: [u64; BATCH] = std::array::from_fn(fetch);
+                #[unroll]
+                for k in 0..BATCH {
+                    if first + k < Self::WORDS {
+                        // SAFETY: as above.
+                        unsafe { pieces.offset(first + k).write(bits[k] as u32) };
+                        arrived &= bits[k];
+                    }
                 }
             }
             if arrived != 0 {
