@@ -3,6 +3,12 @@
 // A pointer known to be global makes LDG and STG of what would be generic accesses.
 template <class T> DEVICE T* global(u64 address) { return (T*)__cvta_global_to_generic(address); }
 
+// Adding in 32 bits lets a constant offset become an immediate, and not take a register.
+DEVICE u32 scratch_address(u32 offset) { return u32(__cvta_generic_to_shared(scratch_base)) + offset; }
+template <class T> DEVICE T* scratch(u32 offset) {
+  return (T*)__cvta_shared_to_generic(scratch_address(offset));
+}
+
 template <class T> DEVICE T load_read_only(u64 address) { return __ldg(global<T>(address)); }
 template <> __device__ inline u32x2 load_read_only<u32x2>(u64 address) {
   const uint2 v = __ldg(global<uint2>(address));
@@ -71,7 +77,7 @@ SHUFFLE(shuffle_down, __shfl_down_sync)
 #define ORDER_ordered_scratch(strong) strong ".cta.shared."
 #define ORDER_host_global(strong) strong ".sys.global."
 #define ADDRESS_global(address) "l"(address)
-#define ADDRESS_scratch(offset) "r"(u32(__cvta_generic_to_shared(scratch_base)) + offset)
+#define ADDRESS_scratch(offset) "r"(scratch_address(offset))
 #define IN(T, x) TYPE_##T(REGISTER)(x)
 #define OUT(T, x) "=" TYPE_##T(REGISTER)(x)
 

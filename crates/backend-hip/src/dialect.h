@@ -7,6 +7,7 @@
 template <class T> DEVICE T* global(u64 address) {
   return (T*)(void*)(__attribute__((address_space(1))) void*)address;
 }
+template <class T> DEVICE T* scratch(u32 offset) { return (T*)(scratch_base + offset); }
 template <class T> DEVICE T load_read_only(u64 address) {
   return ((const Cell<T>*)(const void*)(const __attribute__((address_space(4))) void*)address)->value;
 }

@@ -29,6 +29,7 @@ pub trait Dialect {
     /// |---|---|
     /// | `LAUNCH_BOUNDS(threads, teams)` | the attribute for that many teams a compute unit |
     /// | `T* global<T>(u64)` | the pointer for a device address |
+    /// | `T* scratch<T>(u32)` | the pointer that far into `scratch_base` |
     /// | `T load_read_only<T>(u64)` | a load from memory that the launch does not write |
     /// | `T truncate<T>(f32 or f64)` | Rust's `as`, to a 32- or 64-bit integer |
     /// | `f32 half_to_float(u16)`, `u16 float_to_half(f32)` | binary16 conversions |

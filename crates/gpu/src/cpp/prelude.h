@@ -20,7 +20,6 @@ struct __attribute__((aligned(8))) u32x2 { u32 x, y; };
 struct __attribute__((aligned(16))) u32x4 { u32 x, y, z, w; };
 
 extern __shared__ __attribute__((aligned(16))) u8 scratch_base[];
-template <class T> DEVICE T* scratch(u32 offset) { return (T*)(scratch_base + offset); }
 
 DEVICE f32 from_bits(u32 bits) { return __uint_as_float(bits); }
 DEVICE f64 from_bits(u64 bits) { return __longlong_as_double(i64(bits)); }
