@@ -73,6 +73,16 @@ impl<B: RadixBits> Coder<B> {
         Self { shift: self.shift, mask: self.mask, flip: self.flip ^ self.mask }
     }
 
+    /// The same order, with codes whose bits stay where they are in the key. That saves a shift.
+    pub(crate) fn unshifted(self) -> Self {
+        Self { shift: 0, mask: self.mask << self.shift, flip: self.flip << self.shift }
+    }
+
+    /// The least significant bit that a code can have set.
+    pub(crate) fn lowest_bit(self) -> u32 {
+        self.mask.trailing_zeros()
+    }
+
     /// The code of `key`.
     pub fn code<K: RadixKey<Bits = B>>(self, key: K) -> B {
         ((key.to_ordered() >> self.shift) & self.mask) ^ self.flip

@@ -1,7 +1,7 @@
 //! Contiguous items, whatever they came from.
 
 use granum::language::{Packer, Type};
-use granum::memory::{Access, Allocation, Arena, Pointer};
+use granum::memory::{Access, Allocation, Arena, Pointer, Region};
 use granum::{DeviceType, MemorySpace, Plain, Result, device, ir};
 
 use crate::access::{Sequence, Sink, Source};
@@ -72,6 +72,13 @@ impl<'a, T: Plain> Span<'a, T> {
         let allocation = view.allocation().map(|own| unsafe { &*std::ptr::from_ref(own) });
         let hold = Hold { view: Some((allocation, Access::Write)), is_partial: false };
         Ok(Self { pointer: view.pointer(), len, hold })
+    }
+
+    /// Where its first item is, for a backend's copies.
+    #[host]
+    pub fn region(&self) -> Region<'a> {
+        let allocation = self.hold.view.and_then(|(allocation, _)| allocation);
+        Region { allocation, address: self.pointer.address() }
     }
 
     /// The address of item `index`.

@@ -1,32 +1,209 @@
 //! The radix sort of a GPU space.
+//!
+//! What fits one team's scratch memory is sorted there, in one launch. Otherwise:
+//!
+//! 1. One read of the keys counts every digit, and the last team makes a [`plan`].
+//! 2. The first *round* makes a stable [`pass`] for each of the *leading* digits, least significant
+//!    first: just enough of them that keys with equal prefixes are few. Constant digits get none.
+//! 3. The [`finish`] sorts those runs on chip, in place of the passes for all other digits.
+//! 4. If a run was longer than expected, a second round sorts on all digits. Mostly it is empty.
+//!
+//! A round is one [`onesweep`] launch where teams may wait for each other, and [`chunked`]
+//! otherwise. The launches never depend on the keys, so a graph can capture them.
+
+mod chunked;
+mod count;
+mod finish;
+mod geometry;
+mod job;
+mod onesweep;
+mod pass;
+mod plan;
+mod tile_sort;
+mod tuning;
+mod wide;
+
+use std::marker::PhantomData;
 
 use granum::memory::Arena;
-use granum::{Error, ExecutionSpace, Plain, Result};
+use granum::{ExecutionSpace, Plain, Result, Team, kernel};
 
+use self::geometry::{Geometry, Grid, Problem};
+use self::job::Job;
+use self::pass::Move;
+use self::plan::Limits;
+use self::tile_sort::TileSort;
+use self::tuning::{DIGIT_BITS, MOVED_VALUE_BYTES, STRIDE_DIVISOR, Shape, Shapes, with_items};
 use super::column::Buffers;
 use super::radix::Need;
-use super::{Coder, RadixKey, Tune};
+use super::{Coder, RadixKey, Tunable, Tune, Tuning};
+use crate::access::Sequence;
 
-fn unsupported(exec: &impl ExecutionSpace) -> Error {
-    let device = exec.properties().name.clone();
-    Error::Unsupported { kernel: "sort".into(), need: "a native strategy".into(), device }
-}
-
+/// What [`sort`] asks for.
 pub(super) fn need<E: ExecutionSpace, K: RadixKey, V: Plain>(
     exec: &E,
-    _: usize,
-    _: Coder<K::Bits>,
-    _: impl Tune,
+    len: usize,
+    coder: Coder<K::Bits>,
+    tuning: impl Tune,
 ) -> Result<Need> {
-    Err(unsupported(exec))
+    if const { size_of::<V>() > MOVED_VALUE_BYTES } {
+        return wide::need::<E, K>(exec, len, coder, tuning);
+    }
+    let (geometry, _) =
+        tuning.apply(Choice::<E, K, V> { exec, len, coder, values: PhantomData })?;
+    Ok(match len <= geometry.capacity {
+        true => Need { bytes: 0, spare: false },
+        false => Need { bytes: Job::<K, V, K::Bits>::bytes::<E::Memory>(&geometry), spare: true },
+    })
 }
 
+/// Launches the sort. The columns have one length, and they and the arena are as [`need`] asks.
 pub(super) fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
     exec: &E,
-    _: (Buffers<'_, K>, Buffers<'_, V>),
-    _: Coder<K::Bits>,
-    _: impl Tune,
-    _: Arena<'_, E::Memory>,
+    columns: (Buffers<'_, K>, Buffers<'_, V>),
+    coder: Coder<K::Bits>,
+    tuning: impl Tune,
+    arena: Arena<'_, E::Memory>,
 ) -> Result<()> {
-    Err(unsupported(exec))
+    if const { size_of::<V>() > MOVED_VALUE_BYTES } {
+        wide::sort(exec, columns, coder, tuning, arena)
+    } else {
+        let len = columns.0.source.len();
+        let (geometry, launch) = tuning.apply(Choice { exec, len, coder, values: PhantomData })?;
+        launch(exec, columns, coder, &geometry, arena)
+    }
+}
+
+/// An instance of [`launch`].
+type Launch<E, K, V> = for<'a> fn(
+    &E,
+    (Buffers<'a, K>, Buffers<'a, V>),
+    Coder<<K as RadixKey>::Bits>,
+    &Geometry,
+    Arena<'a, <E as granum::space::Backend>::Memory>,
+) -> Result<()>;
+
+/// Picks the geometry, and the kernels that are compiled for it.
+struct Choice<'a, E, K: RadixKey, V> {
+    exec: &'a E,
+    len: usize,
+    coder: Coder<K::Bits>,
+    values: PhantomData<V>,
+}
+
+impl<E: ExecutionSpace, K: RadixKey, V: Plain> Choice<'_, E, K, V> {
+    fn with<const BITS: u32, const N: usize>(self, shapes: Shapes) -> <Self as Tunable>::Output {
+        let problem = Problem {
+            len: self.len,
+            code_bits: self.coder.bits(),
+            key_bytes: size_of::<K>(),
+            value_bytes: size_of::<V>(),
+            most_digit_bits: BITS,
+            items: N,
+        };
+        Ok((Geometry::new(self.exec.properties(), problem, shapes)?, launch::<E, K, V, BITS, N>))
+    }
+}
+
+impl<E: ExecutionSpace, K: RadixKey, V: Plain> Tunable for Choice<'_, E, K, V> {
+    type Output = Result<(Geometry, Launch<E, K, V>)>;
+
+    fn automatic(self) -> Self::Output {
+        let device = self.exec.properties();
+        let shapes = tuning::shapes(device);
+        macro_rules! by_device {
+            ($long:literal, $short:literal) => {
+                match tuning::has_long_tiles(device) {
+                    true => self.with::<DIGIT_BITS, $long>(shapes),
+                    false => self.with::<DIGIT_BITS, $short>(shapes),
+                }
+            };
+        }
+        with_items!(size_of::<K>() + size_of::<V>(), by_device)
+    }
+
+    fn tuned<const BITS: u32, const N: usize>(self, tuning: Tuning<BITS, N>) -> Self::Output {
+        let shape = Shape { size: tuning.team_size, per_unit: tuning.teams_per_unit };
+        let shapes =
+            Shapes { pass: shape, finish: shape, ..tuning::shapes(self.exec.properties()) };
+        self.with::<BITS, N>(shapes)
+    }
+}
+
+/// Launches the kernels for digits of at most `BITS` bits and `N` items a lane.
+fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
+    exec: &E,
+    (keys, values): (Buffers<'a, K>, Buffers<'a, V>),
+    coder: Coder<K::Bits>,
+    geometry: &Geometry,
+    arena: Arena<'a, E::Memory>,
+) -> Result<()> {
+    let len = keys.source.len();
+    if len <= geometry.capacity {
+        let moves = (Move::after(keys, false, 0, 0), Move::after(values, false, 0, 0));
+        // SAFETY: there is one team if there are items, and they fit it.
+        let whole = kernel!("sort: tile", |team: Team| unsafe {
+            TileSort::new(moves, coder, 0, len).run::<BITS, N>(team);
+        });
+        return exec.parallel_for(Grid { teams: len.min(1), ..geometry.finish }.policy(), whole);
+    }
+
+    let job = Job::new(exec, (keys, values), coder, geometry, arena)?;
+    let &Geometry { capacity, max_stride, cuts, .. } = geometry;
+    let min_stride = if cuts > 0 { capacity.div_ceil(STRIDE_DIVISOR) } else { capacity };
+    let [capacity, min_stride, max_stride] = [capacity, min_stride, max_stride].map(|n| n as u32);
+    let limits = Limits { capacity, min_stride, max_stride };
+    // SAFETY: it is the job's first kernel, and one team is the last.
+    let count = kernel!("sort: count", |team: Team| unsafe {
+        if count::count_places::<K, V, BITS>(team, &job) {
+            plan::make(team, &job, limits);
+        }
+    });
+    exec.parallel_for(geometry.count.policy(), count)?;
+    round::<K, V, BITS, N>(exec, job, geometry, false)?;
+    if cuts == 0 {
+        return Ok(());
+    }
+    // SAFETY: the first round comes before, and each number comes once.
+    exec.parallel_for(
+        0..cuts,
+        kernel!("sort: cut", |number| unsafe { finish::cut(&job, number) }),
+    )?;
+    // SAFETY: the cuts come before, and the launch is the geometry's.
+    let finish = kernel!("sort: finish", |team: Team| unsafe {
+        finish::finish::<K, V, BITS, N>(team, &job);
+    });
+    exec.parallel_for(geometry.finish.policy(), finish)?;
+    round::<K, V, BITS, N>(exec, job, geometry, true)
+}
+
+/// Launches a round, after the count or, if it is the retry, the finish.
+fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
+    exec: &impl ExecutionSpace,
+    job: Job<'_, K, V, K::Bits>,
+    geometry: &Geometry,
+    is_retry: bool,
+) -> Result<()> {
+    if geometry.is_onesweep {
+        // SAFETY: the caller orders it, and the launch is the geometry's.
+        let passes = kernel!("sort: passes", |team: Team| unsafe {
+            onesweep::round::<K, V, BITS, N>(team, &job, is_retry);
+        });
+        return exec.parallel_for(geometry.pass.policy(), passes);
+    }
+    for index in 0..=geometry.places {
+        if index < geometry.places {
+            // SAFETY: as above, and steps come in order.
+            let count = kernel!("sort: count chunks", |team: Team| unsafe {
+                chunked::count::<K, V, BITS, N>(team, &job, (is_retry, index));
+            });
+            exec.parallel_for(geometry.pass.policy(), count)?;
+        }
+        // SAFETY: as above.
+        let scatter = kernel!("sort: move chunks", |team: Team| unsafe {
+            chunked::scatter::<K, V, BITS, N>(team, &job, (is_retry, index));
+        });
+        exec.parallel_for(geometry.pass.policy(), scatter)?;
+    }
+    Ok(())
 }

@@ -1,0 +1,123 @@
+//! Counting digits.
+
+use std::ops::Range;
+
+use granum::memory::Pointer;
+use granum::{Integer, Plain, Team, device, zeroed};
+
+use super::geometry::digit_bits;
+use super::job::{Job, Signal};
+use super::tuning::{COUNTED_ITEMS, COUNTERS_PER_LANE};
+use crate::sort::RadixKey;
+
+/// How many copies of each of `counters` counters a team of `size` lanes keeps: a power of two.
+#[device]
+pub fn copies(counters: usize, size: usize, width: usize) -> usize {
+    1 << (COUNTERS_PER_LANE * size / counters).clamp(1, width).ilog2()
+}
+
+/// The items of `team` when the teams share `len` of them in whole tiles.
+#[device]
+pub fn chunk(team: Team, len: usize, tile: usize) -> Range<usize> {
+    let (tiles, teams) = (len.div_ceil(tile), team.count().max(1));
+    let start = |rank: usize| len.min(tiles * rank / teams * tile);
+    start(team.rank())..start(team.rank() + 1)
+}
+
+/// Counts `digit(key, place)` for these keys and each of `places` places of `bits` bits, both
+/// constants. Calls `total` with each `place << bits | digit` and its count.
+///
+/// # Safety
+///
+/// The keys can be read, and digits have at most `bits` bits.
+#[device]
+pub unsafe fn tally<K: Plain>(
+    team: Team,
+    (keys, range): (Pointer<K>, Range<usize>),
+    (places, bits): (u32, u32),
+    digit: impl Fn(K, u32) -> u32,
+    total: impl Fn(usize, u32),
+) {
+    let (counters, size) = ((places as usize) << bits, team.size());
+    let copies = copies(counters, size, team.warp_width());
+    let scratch = team.scratch::<u32>(counters * copies);
+    let table = scratch.pointer();
+    // SAFETY: keys past the range are not read, and the caller vouches for the rest.
+    team.for_each_lane(|lane| unsafe {
+        let own = table.offset(lane.rank() % copies);
+        let count = |key: K| {
+            #[unroll]
+            for place in 0..places {
+                let counter = ((place as usize) << bits) + digit(key, place) as usize;
+                own.offset(counter * copies).fetch_add(1);
+            }
+        };
+        let mut first = range.start + lane.rank();
+        while first + (COUNTED_ITEMS - 1) * size < range.end {
+            let batch: [K; COUNTED_ITEMS] =
+                std::array::from_fn(|item| *keys.offset(first + item * size).as_ref());
+            #[unroll]
+            for item in 0..COUNTED_ITEMS {
+                count(batch[item]);
+            }
+            first += COUNTED_ITEMS * size;
+        }
+        let left = range.end.saturating_sub(first) as u32;
+        let is_left = |item: usize| ((item * size) as u32) < left;
+        let batch: [K; COUNTED_ITEMS] = std::array::from_fn(|item| match is_left(item) {
+            true => *keys.offset(first + item * size).as_ref(),
+            false => zeroed(),
+        });
+        #[unroll]
+        for item in 0..COUNTED_ITEMS {
+            if is_left(item) {
+                count(batch[item]);
+            }
+        }
+    });
+    team.for_each(0..counters, |counter| {
+        let mut sum = 0;
+        #[unroll]
+        for copy in 0..copies {
+            // Neighbouring lanes start at different banks.
+            let index = counter * copies + (counter + copy) % copies;
+            // SAFETY: it is in range, and nothing writes in this phase.
+            sum += unsafe { *table.offset(index).as_ref() };
+        }
+        total(counter, sum);
+    });
+}
+
+/// Adds the team's share to the counts of every place. Returns whether it is the last team to do so.
+///
+/// # Safety
+///
+/// Each team of one launch calls it, before the job's other kernels.
+#[device]
+pub unsafe fn count_places<K: RadixKey, V: Plain, const BITS: u32>(
+    team: Team,
+    job: &Job<'_, K, V, K::Bits>,
+) -> bool {
+    let bits = digit_bits(team, BITS);
+    assert!(bits == job.digit_bits, "the device's warps are not as wide as it reports");
+    let keys = (job.keys.source.at(0), chunk(team, job.len(), team.size() * COUNTED_ITEMS));
+    let digit = |key: K, place: u32| {
+        (job.coder.code(key) >> (place * bits)).cast::<u32>() & ((1 << bits) - 1)
+    };
+    let add = |counter: usize, count: u32| {
+        if count > 0 && counter < (job.places as usize) << bits {
+            let (low, high) = job.count(counter);
+            // SAFETY: the job has these counters, and only atomics reach them.
+            unsafe {
+                if low.fetch_add(count).overflowing_add(count).1 {
+                    high.fetch_add(1);
+                }
+            }
+        }
+    };
+    // SAFETY: the chunk is a part of the source, and the signal is the job's.
+    unsafe {
+        tally(team, keys, (<K::Bits as Integer>::BITS.div_ceil(bits), bits), digit, add);
+        job.signal(Signal::Counted, 0).fetch_add_acq_rel(1) as usize == team.count() - 1
+    }
+}

@@ -1,0 +1,111 @@
+//! The finish: items that are in order by their leading digits are cut into tiles between runs of
+//! equal prefixes, and one team sorts each tile.
+
+use granum::{DeviceType, Integer, Number, Plain, Team, device};
+
+use super::job::{Job, Signal};
+use super::pass::Move;
+use super::plan::Plan;
+use super::tile_sort::TileSort;
+use super::tuning::PROBES;
+use crate::access::{Sink, Source};
+use crate::sort::RadixKey;
+
+/// Where a tile begins, and what its sides must satisfy for the whole to be in order. That holds by
+/// itself unless a run was too long and is cut in two.
+#[derive(Clone, Copy, DeviceType)]
+pub struct Cut<B> {
+    index: usize,
+    /// No code in the tile before is greater. Both bounds are unshifted.
+    ceiling: B,
+    /// No code in the tile after is less.
+    floor: B,
+}
+
+/// The moves that follow the first round.
+#[device]
+fn moves<'a, K: RadixKey, V: Plain>(
+    job: &Job<'a, K, V, K::Bits>,
+    plan: Plan,
+) -> (Move<'a, K>, Move<'a, V>) {
+    let passes = plan.leading.count_ones();
+    (Move::after(job.keys, false, passes, passes), Move::after(job.values, false, passes, passes))
+}
+
+/// Writes cut `number`, if the plan has it: the first end of a run within reach of that many strides.
+///
+/// # Safety
+///
+/// The first round has ended, and each of the job's cuts is given to one lane.
+#[device]
+pub unsafe fn cut<K: RadixKey, V: Plain>(job: &Job<'_, K, V, K::Bits>, number: usize) {
+    // SAFETY: the plan is made, and only keys below the length are read.
+    unsafe {
+        let (plan, len) = (job.plan.get(0), job.len());
+        let start = number * plan.stride as usize;
+        if !plan.has_finish() || start >= len + plan.stride as usize {
+            return;
+        }
+        let clean = |index: usize| Cut {
+            index,
+            ceiling: <K::Bits as Integer>::MAX,
+            floor: <K::Bits as Number>::ZERO,
+        };
+        if start == 0 || start >= len {
+            return job.cuts.set(number, clean(start.min(len)));
+        }
+        let keys = moves(job, plan).0.from;
+        let shift = plan.leading.trailing_zeros() * job.digit_bits;
+        let prefix = |index: usize| job.coder.code(keys.get(index)) >> shift;
+        let run = prefix(start - 1);
+        // The run includes all before `low`, and the cut is at most `high`.
+        let (mut low, mut high) = (start, len.min(start + plan.reach as usize));
+        while low < high {
+            let probe = |step: usize| low + (high - low) * (step + 1) / (PROBES + 1);
+            let mut inside = 0;
+            #[unroll]
+            for step in 0..PROBES {
+                inside += (prefix(probe(step)) == run) as usize;
+            }
+            let next_low = if inside == 0 { low } else { probe(inside - 1) + 1 };
+            (low, high) = (next_low, probe(inside));
+        }
+        if low == len || prefix(low) != run {
+            return job.cuts.set(number, clean(low));
+        }
+        let pivot = job.coder.unshifted().code(keys.get(low));
+        job.cuts.set(number, Cut { index: low, ceiling: pivot, floor: pivot });
+    }
+}
+
+/// Sorts the team's tiles into the destination, and signals if that leaves the whole out of order.
+///
+/// # Safety
+///
+/// The cuts are written, and the teams have the geometry's shape.
+#[device]
+pub unsafe fn finish<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
+    team: Team,
+    job: &Job<'_, K, V, K::Bits>,
+) {
+    // SAFETY: cuts ascend and are at most a stride and a reach apart, which is a tile's capacity.
+    unsafe {
+        let plan = job.plan.get(0);
+        if !plan.has_finish() {
+            return;
+        }
+        let (keys, values) = moves(job, plan);
+        let mut number = team.rank();
+        while number * (plan.stride as usize) < job.len() {
+            let (start, end) = (job.cuts.get(number), job.cuts.get(number + 1));
+            if start.index < end.index {
+                let tile = TileSort::new((keys, values), job.coder, start.index, end.index);
+                let (least, greatest) = tile.run::<BITS, N>(team);
+                if least < start.floor || greatest > end.ceiling {
+                    job.signal(Signal::Unsorted, 0).store(1);
+                }
+            }
+            number += team.count();
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! What a sort's kernels share: the items, and the counters and the plan in the workspace.
+
+use granum::memory::{Arena, Pointer};
+use granum::{DeviceType, ExecutionSpace, MemorySpace, Plain, Result, device};
+
+use super::finish::Cut;
+use super::geometry::Geometry;
+use super::plan::Plan;
+use crate::access::Sequence;
+use crate::sort::column::Buffers;
+use crate::sort::span::Span;
+use crate::sort::{Coder, RadixKey};
+
+/// A word that teams meet at. Each has a cache line of its own, and starts as zero.
+#[derive(Clone, Copy, DeviceType)]
+pub enum Signal {
+    /// The teams that have counted their digits.
+    Counted,
+    /// The tiles that the first round has handed out; the retry's is the next.
+    Started,
+    /// The tiles that the first round has finished; the retry's is the next.
+    Finished = 3,
+    /// Not zero if the finish has left items out of order.
+    Unsorted = 5,
+}
+
+const SIGNAL_WORDS: usize = 32;
+const HEADER_WORDS: usize = (Signal::Unsorted as usize + 1) * SIGNAL_WORDS;
+
+/// One sort.
+#[derive(Clone, Copy, DeviceType)]
+pub struct Job<'a, K, V, B> {
+    pub keys: Buffers<'a, K>,
+    pub values: Buffers<'a, V>,
+    pub coder: Coder<B>,
+    pub digit_bits: u32,
+    pub places: u32,
+    pub tiles: usize,
+    /// The signals, the low and the high words of each place's counts, and the ledger.
+    words: Span<'a, u32>,
+    pub plan: Span<'a, Plan>,
+    pub cuts: Span<'a, Cut<B>>,
+}
+
+/// The words of a job, and how many of them start as zeros.
+fn words(geometry: &Geometry) -> (usize, usize) {
+    let &Geometry { digit_bits, places, tiles, is_onesweep, pass, .. } = geometry;
+    let counters = HEADER_WORDS + ((2 * places as usize) << digit_bits);
+    let all = counters + (if is_onesweep { tiles } else { pass.teams } << digit_bits);
+    (all, if is_onesweep { all } else { counters })
+}
+
+#[device]
+impl<'a, K: RadixKey<Bits = B>, V: Plain, B: Plain> Job<'a, K, V, B> {
+    /// The workspace that [`new`](Self::new) takes.
+    #[host]
+    pub fn bytes<M: MemorySpace>(geometry: &Geometry) -> usize {
+        Arena::<M>::footprint::<u32>(words(geometry).0)
+            + Arena::<M>::footprint::<Plan>(1)
+            + Arena::<M>::footprint::<Cut<B>>(geometry.cuts)
+    }
+
+    /// Lays out the workspace, and clears its counters.
+    #[host]
+    pub fn new<E: ExecutionSpace>(
+        exec: &E,
+        (keys, values): (Buffers<'a, K>, Buffers<'a, V>),
+        coder: Coder<B>,
+        geometry: &Geometry,
+        mut arena: Arena<'a, E::Memory>,
+    ) -> Result<Self> {
+        let &Geometry { digit_bits, places, tiles, cuts, .. } = geometry;
+        let (all, zeros) = words(geometry);
+        let words = Span::take(&mut arena, all)?;
+        let (plan, cuts) = (Span::take(&mut arena, 1)?, Span::take(&mut arena, cuts)?);
+        // SAFETY: the span has that many words, and the arena gives them to nobody else.
+        unsafe { exec.zero(words.region(), zeros * size_of::<u32>()) }?;
+        Ok(Self { keys, values, coder, digit_bits, places, tiles, words, plan, cuts })
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.source.len()
+    }
+
+    /// The word of `signal`, or of the one `after` it.
+    pub fn signal(&self, signal: Signal, after: usize) -> Pointer<u32> {
+        self.words.at((signal as usize + after) * SIGNAL_WORDS)
+    }
+
+    /// The low and the high word of how many keys have a digit: `place << digit_bits | digit`.
+    pub fn count(&self, index: usize) -> (Pointer<u32>, Pointer<u32>) {
+        let low = self.words.at(HEADER_WORDS + index);
+        (low, low.offset((self.places as usize) << self.digit_bits))
+    }
+
+    /// A row of a word for each digit, for each tile of a onesweep or else each team of a pass.
+    pub fn ledger(&self) -> Pointer<u32> {
+        self.words.at(HEADER_WORDS + ((2 * self.places as usize) << self.digit_bits))
+    }
+}

@@ -1,0 +1,144 @@
+//! A round in one launch, for devices on which a team may wait for another.
+//!
+//! Teams take the tiles of all passes in order, so whatever one waits for has been started. A tile
+//! learns where its digits go from the ledger, in which each earlier tile posts first its own counts
+//! and then those of all tiles up to it (Adinets and Merrill's Onesweep).
+
+use granum::memory::Pointer;
+use granum::{DeviceType, Lane, Plain, Team, device, spin_wait};
+
+use super::geometry::digit_bits;
+use super::job::{Job, Signal};
+use super::pass::Round;
+use super::tuning::LOOK_BACK;
+use crate::sort::RadixKey;
+
+/// The bits of a ledger's word that hold a count. The other two say what it counts.
+const COUNT_BITS: u32 = 30;
+const COUNT_MASK: u32 = (1 << COUNT_BITS) - 1;
+
+/// Whether counts fit the ledger, and tickets a word.
+pub fn can_count(len: usize, tiles: usize, places: u32) -> bool {
+    len.max(tiles.saturating_mul(places as usize + 1)) <= COUNT_MASK as usize
+}
+
+/// The ledger in one pass. Its tags differ from the one that the pass before left in every word, so
+/// it is cleared only once.
+#[derive(Clone, Copy, DeviceType)]
+struct Ledger {
+    words: Pointer<u32>,
+    radix: u32,
+    own_tag: u32,
+    prefix_tag: u32,
+}
+
+#[device]
+impl Ledger {
+    fn word(self, tile: u32, lane: Lane) -> Pointer<u32> {
+        self.words.offset(tile as usize * self.radix as usize + lane.rank())
+    }
+
+    /// Posts the count of a lane's digit in `tile`.
+    unsafe fn post(self, tile: u32, lane: Lane, count: u32) {
+        let tag = if tile == 0 { self.prefix_tag } else { self.own_tag };
+        // SAFETY: the caller vouches for the tile and the digit.
+        unsafe { self.word(tile, lane).store(tag | count) };
+    }
+
+    /// The count of a lane's digit in all tiles before `tile`, which has posted its own.
+    unsafe fn look_back(self, tile: u32, lane: Lane, count: u32) -> u32 {
+        let (mut before, mut unread) = (0, tile);
+        'search: while unread > 0 {
+            // SAFETY: earlier tiles have rows too.
+            let words: [u32; LOOK_BACK] = std::array::from_fn(|back| unsafe {
+                self.word(unread - unread.min(back as u32 + 1), lane).load()
+            });
+            #[unroll]
+            for back in 0..LOOK_BACK {
+                let tag = words[back] & !COUNT_MASK;
+                if tag == self.prefix_tag {
+                    before += words[back] & COUNT_MASK;
+                    break 'search;
+                }
+                if tag != self.own_tag {
+                    spin_wait();
+                    continue 'search;
+                }
+                before += words[back] & COUNT_MASK;
+                unread -= 1;
+            }
+        }
+        // SAFETY: the caller vouches for the tile and the digit.
+        unsafe { self.word(tile, lane).store(self.prefix_tag | (before + count)) };
+        before
+    }
+}
+
+/// Takes part in a round.
+///
+/// # Safety
+///
+/// As for [`Round::of`]. Only the teams of one launch call it, which have the geometry's shape.
+#[device]
+pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
+    team: Team,
+    job: &Job<'_, K, V, K::Bits>,
+    is_retry: bool,
+) {
+    let (bits, size, tiles) = (digit_bits(team, BITS), team.size() * N, job.tiles as u32);
+    let started = job.signal(Signal::Started, is_retry as usize);
+    let finished = job.signal(Signal::Finished, is_retry as usize);
+    // SAFETY: a ticket names one tile of one step, and steps are ordered by `finished`. The counts
+    // of the place and of the earlier tiles give each tile and digit its own room.
+    unsafe {
+        let round = Round::of(job, is_retry);
+        if round.steps == 0 {
+            return;
+        }
+        let mut ticket = started.fetch_add(1);
+        for index in 0..round.steps {
+            let first_ticket = index * tiles;
+            if ticket - first_ticket >= tiles {
+                continue;
+            }
+            let pass = round.step(job, index);
+            let is_copy = index == round.passes;
+            let totals = team.map(|lane| match lane.rank() < 1 << bits && !is_copy {
+                true => *job.count(((pass.place as usize) << bits) + lane.rank()).0.as_ref(),
+                false => 0,
+            });
+            let (starts, _) = team.scan_lanes(&totals, 0, |a, b| a + b);
+            let tag = |offset: u32| (2 * (round.earlier + index) + offset) << COUNT_BITS;
+            let ledger = Ledger {
+                words: job.ledger(),
+                radix: 1 << bits,
+                own_tag: tag(1),
+                prefix_tag: tag(2),
+            };
+            team.single(|| {
+                while finished.load_acquire() < first_ticket {
+                    spin_wait();
+                }
+            });
+            let mut done = 0;
+            while ticket - first_ticket < tiles {
+                let tile = ticket - first_ticket;
+                let first = tile as usize * size;
+                let valid = size.min(job.len() - first);
+                if is_copy {
+                    pass.copy(team, first, first + valid);
+                } else {
+                    pass.scatter::<u32, BITS, N>(
+                        team,
+                        (first, valid),
+                        |lane, count| ledger.post(tile, lane, count),
+                        |lane, count| starts[lane] + ledger.look_back(tile, lane, count),
+                    );
+                }
+                done += 1;
+                ticket = started.fetch_add(1);
+            }
+            finished.fetch_add_acq_rel(done);
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! A pass, which orders all items by one digit, and the work of one of its tiles.
+
+use granum::memory::Pointer;
+use granum::{DeviceType, Integer, Lane, Number, Plain, Private, Team, device};
+
+use super::geometry::digit_bits;
+use super::job::{Job, Signal};
+use crate::access::{Sink, Source};
+use crate::sort::column::Buffers;
+use crate::sort::span::Span;
+use crate::sort::{Coder, Digit, RadixKey};
+use crate::team::{Arrangement, RadixRank};
+
+/// Where one column's items are, and where they go next.
+#[derive(Clone, Copy, DeviceType)]
+pub struct Move<'a, T> {
+    pub from: Span<'a, T>,
+    pub to: Span<'a, T>,
+}
+
+#[device]
+impl<'a, T: Plain> Move<'a, T> {
+    /// The move that follows `done` of a round's `passes`. After the last, it leads to the
+    /// destination, where the items are already unless their source stood in the way.
+    pub fn after(column: Buffers<'a, T>, is_retry: bool, done: u32, passes: u32) -> Self {
+        let Buffers { destination, spare, .. } = column;
+        let source = if is_retry { destination } else { column.source };
+        let spare_first = source.is(&destination) || (!source.is(&spare) && passes % 2 == 0);
+        let (latest, other) = if spare_first == (done % 2 == 1) {
+            (spare, destination)
+        } else {
+            (destination, spare)
+        };
+        let from = if done == 0 { source } else { latest };
+        Self { from, to: if done == passes { destination } else { other } }
+    }
+
+    /// Copies the items in `first..end`, unless they are there already.
+    unsafe fn copy(self, team: Team, first: usize, end: usize) {
+        if size_of::<T>() > 0 && !self.from.is(&self.to) {
+            // SAFETY: the caller vouches for the range.
+            team.for_each(first..end, |index| unsafe { self.to.set(index, self.from.get(index)) });
+        }
+    }
+}
+
+/// A series of passes, least significant digit first.
+#[derive(Clone, Copy, DeviceType)]
+pub struct Round {
+    places: u64,
+    is_retry: bool,
+    /// Its passes.
+    pub passes: u32,
+    /// Its passes, and the copy to the destination if one follows.
+    pub steps: u32,
+    /// The passes of the round before it.
+    pub earlier: u32,
+}
+
+/// One step of a [`Round`].
+#[derive(Clone, Copy, DeviceType)]
+pub struct Pass<'a, K, V, B> {
+    pub keys: Move<'a, K>,
+    values: Move<'a, V>,
+    pub place: u32,
+    pub digit: Digit,
+    coder: Coder<B>,
+    /// The bits of a code that the round has sorted so far.
+    sorted: B,
+}
+
+#[device]
+impl Round {
+    /// The first round, or the one that follows a failed finish and is otherwise empty.
+    ///
+    /// # Safety
+    ///
+    /// The job's plan is made, and before a retry its finish has ended.
+    pub unsafe fn of<K: RadixKey, V: Plain>(job: &Job<'_, K, V, K::Bits>, is_retry: bool) -> Self {
+        // SAFETY: no launch that calls this writes either.
+        let (plan, unsorted) =
+            unsafe { (job.plan.get(0), *job.signal(Signal::Unsorted, 0).as_ref()) };
+        let places = match is_retry {
+            false => plan.leading,
+            true if unsorted != 0 => plan.varying,
+            true => 0,
+        };
+        let passes = places.count_ones();
+        let keys = Move::after(job.keys, is_retry, passes, passes);
+        let values = Move::after(job.values, is_retry, passes, passes);
+        let has_arrived = keys.from.is(&keys.to) && values.from.is(&values.to);
+        let copies = !has_arrived && (is_retry || !plan.has_finish());
+        let earlier = if is_retry { plan.leading.count_ones() } else { 0 };
+        Self { places, is_retry, passes, steps: passes + copies as u32, earlier }
+    }
+
+    /// Its step `index`. For the copy, only the moves mean anything.
+    pub fn step<'a, K: RadixKey, V: Plain>(
+        self,
+        job: &Job<'a, K, V, K::Bits>,
+        index: u32,
+    ) -> Pass<'a, K, V, K::Bits> {
+        let place = (0..index).fold(self.places, |rest, _| rest & (rest - 1)).trailing_zeros();
+        let below = |place: u32| {
+            (<K::Bits as Number>::ONE << (place * job.digit_bits)) - <K::Bits as Number>::ONE
+        };
+        Pass {
+            keys: Move::after(job.keys, self.is_retry, index, self.passes),
+            values: Move::after(job.values, self.is_retry, index, self.passes),
+            place,
+            digit: job.coder.digit(place * job.digit_bits, job.digit_bits),
+            coder: job.coder,
+            sorted: below(place) ^ below(self.places.trailing_zeros()),
+        }
+    }
+}
+
+#[device]
+impl<K: RadixKey, V: Plain> Pass<'_, K, V, K::Bits> {
+    /// Copies the items in `first..end` as they are.
+    ///
+    /// # Safety
+    ///
+    /// They exist, and no other team copies them.
+    pub unsafe fn copy(&self, team: Team, first: usize, end: usize) {
+        // SAFETY: the caller vouches for them.
+        unsafe {
+            self.keys.copy(team, first, end);
+            self.values.copy(team, first, end);
+        }
+    }
+
+    /// Moves the tile of `valid` items at `first`, and returns each digit's count in its lane.
+    ///
+    /// The lane of each digit calls `counted` with that count, and as late as possible `locate`,
+    /// which gives the index that the tile's first item with that digit goes to.
+    ///
+    /// # Safety
+    ///
+    /// The items exist, there is at least one, and `locate` gives each tile and digit its own room.
+    pub unsafe fn scatter<O: Integer, const BITS: u32, const N: usize>(
+        &self,
+        team: Team,
+        (first, valid): (usize, usize),
+        counted: impl Fn(Lane, u32),
+        locate: impl Fn(Lane, u32) -> O,
+    ) -> Private<u32> {
+        let (bits, tile, has_values) =
+            (digit_bits(team, BITS), team.size() * N, size_of::<V>() > 0);
+        let order = Arrangement::WarpStriped(team.warp_width());
+        // SAFETY: the ranks are a permutation of the tile, so each staged item is written once, and
+        // each digit has an offset before any is read. The caller vouches for global memory.
+        unsafe {
+            let key_scratch = team.uninitialized_scratch::<K>(tile);
+            let value_scratch = team.uninitialized_scratch::<V>(tile);
+            let offset_scratch = team.uninitialized_scratch::<O>(1 << bits);
+            let (staged_keys, staged_values) = (key_scratch.pointer(), value_scratch.pointer());
+            let offsets = offset_scratch.pointer();
+
+            let keys: Private<[K; N]> =
+                order.load_unchecked(team, &self.keys.from, first, Some(valid));
+            let may_reorder = !has_values && self.is_order_free(first, valid);
+            let digit = |lane: Lane, item: usize| self.digit.of(keys[lane][item]);
+            let rank = RadixRank::<N>::count(team, bits, Some(valid), &digit);
+            team.for_each_lane(|lane| {
+                if lane.rank() < 1 << bits {
+                    counted(lane, rank.counts[lane]);
+                }
+            });
+            let values: Private<[V; N]> =
+                order.load_unchecked(team, &self.values.from, first, Some(valid));
+            rank.place_unstable_if(may_reorder, &digit, &|lane: Lane, item: usize, rank: u32| {
+                staged_keys.offset(rank as usize).write(keys[lane][item]);
+                staged_values.offset(rank as usize).write(values[lane][item]);
+            });
+            team.for_each_lane(|lane| {
+                if lane.rank() < 1 << bits {
+                    let offset = locate(lane, rank.counts[lane]) - rank.starts[lane].cast::<O>();
+                    offsets.offset(lane.rank()).write(offset);
+                }
+            });
+            self.write_out::<O, N>(team, valid, (staged_keys, staged_values), offsets);
+            team.map(|lane| rank.counts[lane])
+        }
+    }
+
+    /// Whether nobody can tell if keys with one digit change places within this tile: they are
+    /// compared whole, and agree on all that the round has sorted.
+    unsafe fn is_order_free(&self, first: usize, valid: usize) -> bool {
+        // SAFETY: the caller vouches for the tile.
+        let ends = unsafe { (self.keys.from.get(first), self.keys.from.get(first + valid - 1)) };
+        let differing = self.coder.code(ends.0) ^ self.coder.code(ends.1);
+        self.coder.bits() == <K::Bits as Integer>::BITS
+            && differing & self.sorted == <K::Bits as Number>::ZERO
+    }
+
+    /// Writes each staged item to its position plus its digit's offset.
+    unsafe fn write_out<O: Integer, const N: usize>(
+        &self,
+        team: Team,
+        valid: usize,
+        (keys, values): (Pointer<K>, Pointer<V>),
+        offsets: Pointer<O>,
+    ) {
+        // SAFETY: the caller vouches for the staged tile and the offsets.
+        team.for_each_lane(|lane| unsafe {
+            #[unroll]
+            for item in 0..N {
+                let position = lane.rank() + item * team.size();
+                let (key, value) =
+                    (*keys.offset(position).as_ref(), *values.offset(position).as_ref());
+                let offset = *offsets.offset(self.digit.of(key) as usize).as_ref();
+                let index = (offset + position.cast::<O>()).cast::<usize>();
+                if Arrangement::Striped.is_valid::<N>(team, (lane, item), Some(valid)) {
+                    self.keys.to.set(index, key);
+                    self.values.to.set(index, value);
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,335 @@
+//! One team's stable sort of a tile, in scratch memory.
+//!
+//! The codes' range is divided into about as many bins as the tile can have items. The items are
+//! dealt into those in any order, and each then counts the few in its bin that belong before it. So
+//! the cost does not depend on the keys' width. A tile with a crowded bin is sorted digit by digit.
+
+use granum::memory::Pointer;
+use granum::{DeviceType, Integer, Lane, Number, Plain, Private, Team, device};
+
+use super::geometry::digit_bits;
+use super::pass::Move;
+use super::tuning::{CROWD, WINDOW};
+use crate::sort::{Coder, RadixBits, RadixKey};
+use crate::team::{Arrangement, RadixRank};
+
+/// An item's position in the unsorted tile.
+pub type Origin = u16;
+
+/// Two bins share a word.
+const HALF: u32 = u16::BITS;
+
+/// The words of bins for each lane. An odd number keeps lanes that scan their own in different banks.
+#[device]
+pub fn bin_words(items: usize) -> usize {
+    (items / 2) | 1
+}
+
+/// A monotone map from a range of codes to the bins from 1 on. Bin 0 stays empty.
+#[derive(Clone, Copy, DeviceType)]
+struct Bins<B> {
+    least: B,
+    zeros: u32,
+    scale: u32,
+}
+
+#[device]
+impl<B: RadixBits> Bins<B> {
+    fn new(least: B, greatest: B, bins: u32) -> Self {
+        let unscaled = Self { least, zeros: (greatest - least).leading_zeros(), scale: 0 };
+        let scale = ((bins - 1) << HALF) / ((unscaled.fraction(greatest) >> HALF) + 1);
+        Self { least, zeros: unscaled.zeros, scale }
+    }
+
+    /// The leading 32 bits of a code's distance from the least.
+    fn fraction(self, code: B) -> u32 {
+        let distance = (code - self.least) << self.zeros;
+        match B::BITS > u32::BITS {
+            true => (distance >> (B::BITS - u32::BITS)).cast(),
+            false => distance.cast::<u32>() << (u32::BITS - B::BITS),
+        }
+    }
+
+    fn of(self, code: B) -> u32 {
+        self.fraction(code).mul_high(self.scale) + 1
+    }
+}
+
+/// The tile in scratch memory. Values stay in their first order, and origins lead to them.
+#[derive(Clone, Copy, DeviceType)]
+struct Staged<K, V> {
+    keys: Pointer<K>,
+    origins: Pointer<Origin>,
+    values: Pointer<V>,
+}
+
+#[device]
+impl<K: Plain, V: Plain> Staged<K, V> {
+    unsafe fn put(self, position: u32, key: K, origin: u32) {
+        // SAFETY: the caller vouches for the position.
+        unsafe {
+            self.keys.offset(position as usize).write(key);
+            if size_of::<V>() > 0 {
+                self.origins.offset(position as usize).write(origin as Origin);
+            }
+        }
+    }
+
+    /// A key and its origin or, if there are no values, its position.
+    unsafe fn get(self, position: u32) -> (K, u32) {
+        // SAFETY: the caller vouches for the position.
+        unsafe {
+            let origin = match size_of::<V>() {
+                0 => position,
+                _ => *self.origins.offset(position as usize).as_ref() as u32,
+            };
+            (*self.keys.offset(position as usize).as_ref(), origin)
+        }
+    }
+}
+
+/// The sort of one tile.
+#[derive(Clone, Copy, DeviceType)]
+pub struct TileSort<'a, K, V, B> {
+    keys: Move<'a, K>,
+    values: Move<'a, V>,
+    coder: Coder<B>,
+    first: usize,
+    len: u32,
+}
+
+#[device]
+impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
+    /// The sort of the items in `first..end`.
+    pub fn new(
+        (keys, values): (Move<'a, K>, Move<'a, V>),
+        coder: Coder<K::Bits>,
+        first: usize,
+        end: usize,
+    ) -> Self {
+        Self { keys, values, coder: coder.unshifted(), first, len: (end - first) as u32 }
+    }
+
+    /// Sorts, and returns the least and the greatest unshifted code.
+    ///
+    /// # Safety
+    ///
+    /// The items exist and are this team's alone. There is at least one, and at most `N` a lane.
+    pub unsafe fn run<const BITS: u32, const N: usize>(&self, team: Team) -> (K::Bits, K::Bits) {
+        let (tile, valid) = (team.size() * N, Some(self.len as usize));
+        // SAFETY: only valid items are read, and all before any is written.
+        unsafe {
+            let key_scratch = team.uninitialized_scratch::<K>(tile);
+            let value_scratch = team.uninitialized_scratch::<V>(tile);
+            let origin_scratch = team.uninitialized_scratch::<Origin>(tile * size_of::<V>().min(1));
+            let staged = Staged {
+                keys: key_scratch.pointer(),
+                origins: origin_scratch.pointer(),
+                values: value_scratch.pointer(),
+            };
+            let keys: Private<[K; N]> =
+                Arrangement::Striped.load_unchecked(team, &self.keys.from, self.first, valid);
+            let values: Private<[V; N]> =
+                Arrangement::Striped.load_unchecked(team, &self.values.from, self.first, valid);
+            let bounds = team.map(|lane| {
+                let mut bounds = (<K::Bits as Integer>::MAX, <K::Bits as Number>::ZERO);
+                self.each_item::<N>(team, lane, |item, origin| {
+                    let code = self.coder.code(keys[lane][item]);
+                    bounds = (bounds.0.min(code), bounds.1.max(code));
+                    staged.values.offset(origin as usize).write(values[lane][item]);
+                });
+                bounds
+            });
+            let bounds = team.reduce_lanes(&bounds, |a, b| (a.0.min(b.0), a.1.max(b.1)));
+            // Without values there are no origins, by which keys that differ in ignored bits would
+            // keep their order.
+            let is_whole = self.coder.bits() == <K::Bits as Integer>::BITS;
+            let suits_bins = (size_of::<V>() > 0 || is_whole)
+                && bounds.0 < bounds.1
+                && self.len >= WINDOW as u32;
+            if !(suits_bins && self.by_bins(team, &keys, bounds, staged)) {
+                self.by_digits::<BITS, N>(team, &keys, bounds, staged);
+            }
+            bounds
+        }
+    }
+
+    /// Calls `f` with each of a lane's valid items in a striped tile, and its origin.
+    fn each_item<const N: usize>(&self, team: Team, lane: Lane, mut f: impl FnMut(usize, u32)) {
+        #[unroll]
+        for item in 0..N {
+            if Arrangement::Striped.is_valid::<N>(team, (lane, item), Some(self.len as usize)) {
+                f(item, (lane.rank() + item * team.size()) as u32);
+            }
+        }
+    }
+
+    /// Calls `rank` with each staged item and its position, and writes the item where it says.
+    unsafe fn write_out(
+        &self,
+        team: Team,
+        staged: Staged<K, V>,
+        rank: impl Fn((K, u32), u32) -> u32,
+    ) {
+        let (keys, values) = (self.keys.to.at(self.first), self.values.to.at(self.first));
+        // SAFETY: the caller has staged the tile, and vouches that the ranks are a permutation.
+        team.for_each_lane(|lane| unsafe {
+            let mut position = lane.rank() as u32;
+            while position < self.len {
+                let (key, origin) = staged.get(position);
+                let rank = rank((key, origin), position) as usize;
+                keys.offset(rank).write(key);
+                values.offset(rank).write(*staged.values.offset(origin as usize).as_ref());
+                position += team.size() as u32;
+            }
+        });
+    }
+
+    /// Sorts through bins, unless one is crowded. Returns whether it has.
+    unsafe fn by_bins<const N: usize>(
+        &self,
+        team: Team,
+        keys: &Private<[K; N]>,
+        (least, greatest): (K::Bits, K::Bits),
+        staged: Staged<K, V>,
+    ) -> bool {
+        let words = bin_words(N);
+        let bins = Bins::new(least, greatest, (2 * words * team.size()) as u32);
+        // SAFETY: each code has a bin, and the bins' counts give each item a position of its own.
+        unsafe {
+            let scratch = team.uninitialized_scratch::<u32>(words * team.size());
+            let table = scratch.pointer();
+            team.for_each_lane(|lane| {
+                #[unroll]
+                for word in 0..words {
+                    table.offset(lane.rank() * words + word).write(0);
+                }
+            });
+            let advance = |key: K| {
+                let bin = bins.of(self.coder.code(key));
+                let shift = bin % 2 * HALF;
+                (table.offset(bin as usize / 2).fetch_add(1 << shift) >> shift) as u16 as u32
+            };
+            team.for_each_lane(|lane| {
+                self.each_item::<N>(team, lane, |item, _| {
+                    advance(keys[lane][item]);
+                });
+            });
+            if !scan_bins(team, table, words) {
+                return false;
+            }
+            team.for_each_lane(|lane| {
+                self.each_item::<N>(team, lane, |item, origin| {
+                    staged.put(advance(keys[lane][item]), keys[lane][item], origin);
+                });
+            });
+            let ends = table.cast::<u16>();
+            self.write_out(team, staged, |(key, origin), _| {
+                let code = self.coder.code(key);
+                let precedes = |position: u32| {
+                    let other = staged.get(position);
+                    is_less((self.coder.code(other.0), other.1), (code, origin)) as u32
+                };
+                // Items of other bins compare as their bins do, so the window may include some.
+                let bin = ends.offset(bins.of(code) as usize - 1);
+                let start = (*bin.as_ref() as u32).min(self.len - WINDOW as u32);
+                let mut rank = start;
+                #[unroll]
+                for step in 0..WINDOW as u32 {
+                    rank += precedes(start + step);
+                }
+                let rest = start + WINDOW as u32..*bin.offset(1).as_ref() as u32;
+                rest.fold(rank, |rank, position| rank + precedes(position))
+            });
+            true
+        }
+    }
+
+    /// Sorts by a stable pass for each digit in which the codes' distances from the least differ.
+    unsafe fn by_digits<const BITS: u32, const N: usize>(
+        &self,
+        team: Team,
+        keys: &Private<[K; N]>,
+        (least, greatest): (K::Bits, K::Bits),
+        staged: Staged<K, V>,
+    ) {
+        let (bits, valid) = (digit_bits(team, BITS), Some(self.len as usize));
+        let order = Arrangement::WarpStriped(team.warp_width());
+        // SAFETY: all of the tile is staged, and each pass permutes it, its valid items first.
+        unsafe {
+            team.for_each_lane(|lane| {
+                #[unroll]
+                for item in 0..N {
+                    let origin = (lane.rank() + item * team.size()) as u32;
+                    staged.put(origin, keys[lane][item], origin);
+                }
+            });
+            let end = <K::Bits as Integer>::BITS - (greatest - least).leading_zeros();
+            for shift in (self.coder.lowest_bit()..end).step_by(bits as usize) {
+                let items = team.map(|lane| {
+                    let (first, step) = order.stripe::<N>(team, lane);
+                    std::array::from_fn::<_, N, _>(|item| staged.get((first + item * step) as u32))
+                });
+                let digit = |lane: Lane, item: usize| {
+                    ((self.coder.code(items[lane][item].0) - least) >> shift).cast::<u32>()
+                };
+                RadixRank::<N>::count(team, bits, valid, &digit).place(
+                    &digit,
+                    &|lane: Lane, item: usize, rank: u32| {
+                        staged.put(rank, items[lane][item].0, items[lane][item].1);
+                    },
+                );
+            }
+            self.write_out(team, staged, |_, position| position);
+        }
+    }
+}
+
+/// Compares codes, and then origins, without a branch.
+#[device]
+fn is_less<B: RadixBits>(a: (B, u32), b: (B, u32)) -> bool {
+    if B::BITS > u32::BITS {
+        return (a.0 < b.0) | ((a.0 == b.0) & (a.1 < b.1));
+    }
+    let join = |(code, origin): (B, u32)| (code.cast::<u64>() << u32::BITS) | origin as u64;
+    join(a) < join(b)
+}
+
+/// Replaces each bin's count by the sum of those before it, unless one is crowded. Returns whether
+/// it has.
+///
+/// # Safety
+///
+/// The table has `words` words for each lane, and counts fewer items than a half word holds.
+#[device]
+unsafe fn scan_bins(team: Team, table: Pointer<u32>, words: usize) -> bool {
+    let both = |half: u32| half * ((1 << HALF) + 1);
+    // SAFETY: each lane stays in its own words.
+    unsafe {
+        let totals = team.map(|lane| {
+            let (mut sums, mut bits) = (0, 0);
+            #[unroll]
+            for word in 0..words {
+                let counts = *table.offset(lane.rank() * words + word).as_ref();
+                (sums, bits) = (sums + counts, bits | counts);
+            }
+            let is_crowded = bits & !both(CROWD - 1) != 0;
+            (both(sums) >> HALF) + ((is_crowded as u32) << HALF)
+        });
+        let (starts, total) = team.scan_lanes(&totals, 0, |a, b| a + b);
+        if total >> HALF != 0 {
+            return false;
+        }
+        team.for_each_lane(|lane| {
+            let mut next = starts[lane];
+            #[unroll]
+            for word in 0..words {
+                let pair = table.offset(lane.rank() * words + word).as_mut();
+                let counts = *pair;
+                let starts = both(next) + (counts << HALF);
+                (*pair, next) = (starts, (starts + counts) >> HALF);
+            }
+        });
+        true
+    }
+}

@@ -1,0 +1,96 @@
+//! How each kind of GPU divides the sort. Nothing here affects the result.
+
+use granum::Properties;
+
+/// The widest digit of the library's own tunings.
+pub const DIGIT_BITS: u32 = 8;
+/// The most digit counters for a team whose warps are narrower than [`WIDE_WARP`].
+pub const NARROW_COUNTERS: usize = 4096;
+/// The narrowest warp of a discrete GPU.
+pub const WIDE_WARP: usize = 32;
+/// Scratch memory that is left for a team's scans and broadcasts, in bytes for each warp.
+pub const RESERVED_BYTES_PER_WARP: usize = 32;
+/// Values that are larger stay where they are until their indices are sorted.
+pub const MOVED_VALUE_BYTES: usize = 16;
+
+/// The keys that a lane reads at a time while it counts digits.
+pub const COUNTED_ITEMS: usize = 16;
+/// Scratch counters for each lane that counts digits. Copies of a counter avoid bank conflicts.
+pub const COUNTERS_PER_LANE: usize = 32;
+/// The earlier tiles whose counts a lane reads at a time.
+pub const LOOK_BACK: usize = 4;
+
+/// The fewest passes that are worth replacing by a finish.
+pub const SAVED_PASSES: u32 = 2;
+/// A digit whose commonest value has more than this share of the keys is expected to split no run:
+/// such digits, as of a sign's extension, tend to repeat each other.
+pub const WEAK_DIGIT_SHARE: f32 = 0.25;
+/// The greatest of a uniform digit's counts exceeds their mean by about this many deviations.
+pub const PEAK_DEVIATIONS: f32 = 3.0;
+/// The room for a run, over its expected length.
+pub const RUN_MARGIN: f32 = 1.125;
+/// Further room for a run, in standard deviations of its length.
+pub const RUN_DEVIATIONS: f32 = 6.0;
+/// Cuts are at least a tile's capacity over this apart. The rest is room for a run.
+pub const STRIDE_DIVISOR: usize = 4;
+/// The keys that the search for a cut reads at a time.
+pub const PROBES: usize = 7;
+/// A finish has at most this many teams for each that the device holds at once.
+pub const FINISH_WAVES: usize = 16;
+/// The neighbours that an item is compared with even if its bin has fewer.
+pub const WINDOW: usize = 4;
+/// A tile with a bin of this many items, a power of two, is sorted digit by digit.
+pub const CROWD: u32 = 32;
+
+/// The teams of one kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub size: usize,
+    /// How many a compute unit should hold at once.
+    pub per_unit: u32,
+}
+
+/// The teams of a sort's kernels. Each shrinks until its scratch memory fits.
+#[derive(Clone, Copy, Debug)]
+pub struct Shapes {
+    pub count: Shape,
+    pub pass: Shape,
+    pub finish: Shape,
+}
+
+/// Whether a device gets the longer of the two tiles of [`with_items`].
+pub fn has_long_tiles(device: &Properties) -> bool {
+    device.large_scratch_bytes >= 96 << 10
+}
+
+/// The library's own teams.
+pub fn shapes(device: &Properties) -> Shapes {
+    let [count, pass, finish] = match device.warp_width {
+        // NVIDIA through CUDA.
+        _ if has_long_tiles(device) => [(1024, 1), (512, 2), (512, 2)],
+        // CDNA and GCN.
+        64.. => [(256, 2), (256, 3), (512, 1)],
+        // RDNA, and NVIDIA through Vulkan.
+        WIDE_WARP.. => [(256, 4), (384, 3), (512, 3)],
+        // Integrated and emulated devices.
+        narrow => [(16 * narrow, 4); 3],
+    }
+    .map(|(size, per_unit)| Shape { size, per_unit });
+    Shapes { count, pass, finish }
+}
+
+/// Calls `$with!(long, short)` with the items for each lane, for keys and values of `$bytes` bytes.
+macro_rules! with_items {
+    ($bytes:expr, $with:ident) => {
+        if const { $bytes <= 4 } {
+            $with!(32, 16)
+        } else if const { $bytes <= 8 } {
+            $with!(16, 8)
+        } else if const { $bytes <= 12 } {
+            $with!(12, 6)
+        } else {
+            $with!(8, 4)
+        }
+    };
+}
+pub(super) use with_items;

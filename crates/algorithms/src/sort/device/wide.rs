@@ -1,0 +1,46 @@
+//! Values that are too large to move in every pass: their indices are sorted, and they move once.
+
+use granum::memory::Arena;
+use granum::{ExecutionSpace, Plain, Result, kernel};
+
+use crate::access::{Sequence, Source, computed};
+use crate::sort::column::{Buffers, copy};
+use crate::sort::radix::Need;
+use crate::sort::span::Span;
+use crate::sort::{Coder, RadixKey, Tune};
+
+pub fn need<E: ExecutionSpace, K: RadixKey>(
+    exec: &E,
+    len: usize,
+    coder: Coder<K::Bits>,
+    tuning: impl Tune,
+) -> Result<Need> {
+    let indices = 2 * Arena::<E::Memory>::footprint::<usize>(len);
+    let Need { bytes, .. } = super::need::<E, K, usize>(exec, len, coder, tuning)?;
+    Ok(Need { bytes: bytes + indices, spare: true })
+}
+
+pub fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
+    exec: &E,
+    (keys, values): (Buffers<'_, K>, Buffers<'_, V>),
+    coder: Coder<K::Bits>,
+    tuning: impl Tune,
+    mut arena: Arena<'_, E::Memory>,
+) -> Result<()> {
+    let Buffers { source, destination, spare } = values;
+    let len = source.len();
+    let (origins, other) = (Span::take(&mut arena, len)?, Span::take(&mut arena, len)?);
+    // SAFETY: all spans have one length, the origins are a permutation of its indices, and no copy
+    // writes the span that it reads.
+    unsafe {
+        copy(exec, computed(len, kernel!(|index| index)), origins)?;
+        let indices = Buffers { source: origins, destination: origins, spare: other };
+        super::sort(exec, (keys, indices), coder, tuning, arena)?;
+        let gathered = computed(len, kernel!(|index| source.get(origins.get(index))));
+        if !source.is(&destination) {
+            return copy(exec, gathered, destination);
+        }
+        copy(exec, gathered, spare)?;
+        copy(exec, spare, destination)
+    }
+}
