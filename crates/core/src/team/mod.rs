@@ -101,7 +101,7 @@ impl Lane {
 
     /// The same lane, as a phase of its team would name it.
     pub fn in_team(self) -> Self {
-        Self { rank: self.team_rank, team_rank: self.team_rank, local: self.local }
+        Self { rank: self.team_rank, team_rank: self.team_rank, local: PhantomData }
     }
 }
 
