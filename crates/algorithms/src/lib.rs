@@ -7,6 +7,7 @@ extern crate granum_core as granum;
 
 pub mod access;
 mod comparator;
+pub mod random;
 mod reduce;
 mod scan;
 mod search;
@@ -15,6 +16,7 @@ pub mod team;
 
 pub use access::{computed, constant, consumer};
 pub use comparator::{Ascending, Comparator, Descending};
+pub use random::{FillRandom, RandomPool, fill_random};
 pub use reduce::{Reduce, reduce};
 pub use scan::{Scan, exclusive_scan, inclusive_scan};
 pub use search::{Flag, Search, binary_search, lower_bound, upper_bound};
@@ -24,6 +26,7 @@ pub use sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
 pub mod prelude {
     pub use crate::sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
     pub use crate::{Ascending, Descending, Search, binary_search, lower_bound, upper_bound};
+    pub use crate::{FillRandom, RandomPool, fill_random};
     pub use crate::{Reduce, Scan, exclusive_scan, inclusive_scan, reduce};
     pub use crate::{computed, constant, consumer};
 }

@@ -1,0 +1,140 @@
+//! From random bits to uniform numbers.
+
+use std::ops::Bound;
+
+use granum::{Integer, Number, bf16, device, f16};
+
+/// A number that can be drawn uniformly: every integer and float type.
+#[device]
+pub trait Uniform: Number {
+    /// The unsigned integer of the same size.
+    #[doc(hidden)]
+    type Word: Integer;
+
+    /// Any integer, or a float in `0..1`.
+    #[doc(hidden)]
+    fn from_random(bits: Self::Word) -> Self;
+
+    /// A number in `low..high`, or `None` if using these bits would be a bias. An integer's `high`
+    /// may have wrapped.
+    #[doc(hidden)]
+    fn between(bits: Self::Word, low: Self, high: Self) -> Option<Self>;
+
+    /// Whether a range can end at it.
+    #[doc(hidden)]
+    fn is_bound(number: Self) -> bool;
+
+    /// The arguments of `between` for a range, unless it is empty or infinite.
+    #[doc(hidden)]
+    #[host]
+    fn limits(start: Bound<Self>, end: Bound<Self>) -> Option<(Self, Self)>;
+}
+
+/// Lemire's method: the high half of a product, rejecting the few low halves that would make some
+/// results likelier. A span of 0 stands for the whole type.
+#[device]
+#[inline]
+fn below<W: Integer>(bits: W, span: W) -> Option<W> {
+    let fraction = bits.wrapping_mul(span);
+    if fraction < span && fraction < span.wrapping_neg() % span {
+        return None;
+    }
+    Some(if span == W::ZERO { bits } else { bits.mul_high(span) })
+}
+
+fn integer_limits<T: Integer>(start: Bound<T>, end: Bound<T>) -> Option<(T, T)> {
+    let inclusive = |bound, step: fn(T, T) -> Option<T>, extreme| match bound {
+        Bound::Included(number) => Some(number),
+        Bound::Excluded(number) => step(number, T::ONE),
+        Bound::Unbounded => Some(extreme),
+    };
+    let first = inclusive(start, T::checked_add, T::MIN)?;
+    let last = inclusive(end, T::checked_sub, T::MAX)?;
+    (first <= last).then(|| (first, last.wrapping_add(T::ONE)))
+}
+
+fn float_limits<T: Uniform>(start: Bound<T>, end: Bound<T>) -> Option<(T, T)> {
+    let (low, high) = match (start, end) {
+        (Bound::Included(low), Bound::Included(high)) if low <= high => (low, high),
+        (Bound::Included(low), Bound::Excluded(high)) if low < high => (low, high),
+        _ => return None,
+    };
+    (T::is_bound(low) && T::is_bound(high)).then_some((low, high))
+}
+
+macro_rules! integers {
+    ($($word:ty: $($ty:ty),*;)*) => {$($(
+        #[device]
+        impl Uniform for $ty {
+            type Word = $word;
+
+            #[inline]
+            fn from_random(bits: $word) -> Self {
+                bits as $ty
+            }
+
+            #[inline]
+            fn between(bits: $word, low: Self, high: Self) -> Option<Self> {
+                Some(low.wrapping_add(below(bits, high.wrapping_sub(low) as $word)? as $ty))
+            }
+
+            #[inline]
+            fn is_bound(_: Self) -> bool {
+                true
+            }
+
+            #[host]
+            fn limits(start: Bound<Self>, end: Bound<Self>) -> Option<(Self, Self)> {
+                integer_limits(start, end)
+            }
+        }
+    )*)*};
+}
+
+integers!(u8: u8, i8; u16: u16, i16; u32: u32, i32; u64: u64, i64; usize: usize, isize;);
+
+/// `$wide` is the type in which a range is scaled.
+macro_rules! floats {
+    ($($ty:ty: $word:ty, $wide:ty;)*) => {$(
+        #[device]
+        impl Uniform for $ty {
+            type Word = $word;
+
+            #[inline]
+            fn from_random(bits: $word) -> Self {
+                let whole = bits >> const { <$word>::BITS - <$ty>::MANTISSA_DIGITS };
+                (whole as $wide * const { 1.0 / (1_u64 << <$ty>::MANTISSA_DIGITS) as $wide }).cast()
+            }
+
+            #[inline]
+            fn between(bits: $word, low: Self, high: Self) -> Option<Self> {
+                let (a, b): ($wide, $wide) = (low.cast(), high.cast());
+                let unit: $wide = Self::from_random(bits).cast();
+                let number: Self = if (b - a).is_finite() {
+                    (a + unit * (b - a)).cast()
+                } else {
+                    (2.0 * (0.5 * a + unit * (0.5 * b - 0.5 * a))).cast()
+                };
+                // What rounds up to `high` makes up for `low`, to which nothing rounds up.
+                Some(if number < high { number } else { low })
+            }
+
+            #[inline]
+            fn is_bound(number: Self) -> bool {
+                number.cast::<$wide>().is_finite()
+            }
+
+            #[host]
+            fn limits(start: Bound<Self>, end: Bound<Self>) -> Option<(Self, Self)> {
+                float_limits(start, end)
+            }
+        }
+    )*};
+}
+
+floats! {
+    f16: u16, f32;
+    bf16: u16, f32;
+    f32: u32, f32;
+    f64: u64, f64;
+}
