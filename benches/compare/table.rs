@@ -30,6 +30,11 @@ pub struct Table<E> {
 }
 
 impl<E> Table<E> {
+    /// `cases` if `--beyond` is given, and otherwise none.
+    pub fn beyond<'a, T>(&self, cases: &'a [T]) -> &'a [T] {
+        if self.beyond { cases } else { &[] }
+    }
+
     pub fn add(
         &mut self,
         name: impl Into<String>,

@@ -2,6 +2,9 @@
 
 mod grid;
 mod overhead;
+mod random;
+mod search;
+mod sort;
 mod stream;
 
 use granum::prelude::*;
@@ -11,10 +14,15 @@ use crate::table::Table;
 pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
     stream::gpu(table);
     grid::gpu(table);
+    random::gpu(table);
+    sort::gpu(table);
+    search::gpu(table);
     overhead::gpu(table);
 }
 
 pub fn cpu<E: ExecutionSpace>(table: &mut Table<E>) {
     stream::cpu(table);
     grid::cpu(table);
+    sort::cpu(table);
+    search::cpu(table);
 }
