@@ -15,7 +15,7 @@ use crate::profile::Feature;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Floats {
-    /// Whether `f32` arithmetic keeps denormals. If not, it reads and writes them as zero; loads,
+    /// Whether `f32` arithmetic keeps denormals. If not, it may take them for zero; loads,
     /// stores, sorting and bit casts keep them regardless.
     pub f32_denormals: bool,
     /// Whether `f64` arithmetic keeps denormals.
@@ -77,7 +77,9 @@ fn counts_to(kernel: &mut Assembler, iterations: u64) -> Operand {
 fn keeps_denormals(kernel: &mut Assembler, ty: Scalar) -> Operand {
     let [least, also_least] = [1, 1].map(|bits| kernel.argument(ty, bits));
     let sum = kernel.binary(Binary::Add, least, also_least);
-    has_bits(kernel, sum, ty, 2)
+    // NVIDIA's driver keeps them in sums, yet flushes them in comparisons.
+    let (adds, compares) = (has_bits(kernel, sum, ty, 2), kernel.binary(Binary::Lt, least, sum));
+    kernel.binary(Binary::And, adds, compares)
 }
 
 /// (1 + ε)(1 − ε) − 1 is −ε² if it is rounded once, and zero otherwise.
