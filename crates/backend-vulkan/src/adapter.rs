@@ -247,6 +247,7 @@ fn profile(
         ),
         misrounds: is_lavapipe,
         conflates_barriers: is_lavapipe,
+        missubtracts: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
         push_bytes: limits.max_push_constants_size,
         scratch_bytes: limits.max_compute_shared_memory_size,
     }

@@ -71,6 +71,9 @@ pub(crate) struct Profile {
     /// Whether lanes run in lockstep, and the driver takes a subgroup's barrier for the team's.
     /// Lavapipe does, and then stops subgroups that pass more barriers than others.
     pub conflates_barriers: bool,
+    /// Whether 64-bit subtraction cannot be trusted. NVIDIA's driver leaves garbage in the high
+    /// word of a difference that is also tested for a borrow.
+    pub missubtracts: bool,
     pub push_bytes: u32,
     pub scratch_bytes: u32,
 }

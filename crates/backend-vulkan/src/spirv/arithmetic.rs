@@ -88,6 +88,9 @@ impl Module<'_> {
         let logical = |logical, bitwise| if ty == Bool { logical } else { bitwise };
         let opcode = match op {
             Binary::Add => float(Op::FAdd, Op::IAdd),
+            Binary::Sub if self.profile.missubtracts && ty.is_integer() && ty.bytes() == 8 => {
+                return self.subtract_by_words(a, b);
+            }
             Binary::Sub => float(Op::FSub, Op::ISub),
             Binary::Mul => float(Op::FMul, Op::IMul),
             Binary::Div => float(Op::FDiv, signed(Op::SDiv, Op::UDiv)),
@@ -115,6 +118,14 @@ impl Module<'_> {
         let result_ty = if op.is_comparison() { Bool } else { ty };
         let result = self.value(opcode, result_ty, &[a.word, b.word]);
         self.precise(result)
+    }
+
+    fn subtract_by_words(&mut self, a: Id, b: Id) -> Id {
+        let [[a0, a1], [b0, b1]] = [a, b].map(|x| self.split(Id { ty: U64, ..x }));
+        let (low, high) = (self.binary(Binary::Sub, a0, b0), self.binary(Binary::Sub, a1, b1));
+        let (borrows, less) = (self.binary(Binary::Lt, a0, b0), self.with(Binary::Sub, high, 1));
+        let high = self.select(borrows, less, high);
+        Id { ty: a.ty, ..self.join(low, high) }
     }
 
     fn mul_high(&mut self, a: Id, b: Id) -> Id {
