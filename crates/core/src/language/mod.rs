@@ -15,7 +15,7 @@ pub(crate) mod witness;
 
 pub use capture::Capture;
 pub use device_type::{Compound, DeviceType, Environment, Packer, Plain, pack_tag};
-pub use fault::{catch_fault, spin_wait};
+pub use fault::{catch_fault, check_index, spin_wait};
 pub use kernel::{Entry, Kernel};
 pub use types::Type;
 pub(crate) use types::{Enum, Record};
