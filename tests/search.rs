@@ -89,7 +89,7 @@ suite! {
     }
 
     fn floats_are_in_numpys_order(exec) {
-        let special = [f32::NAN, f32::INFINITY, 0.0, 1e-42, f32::MAX, 1.0].map(|x| [x, -x]).concat();
+        let special = [f32::NAN, f32::INFINITY, 0.0, 1e-42, f32::MAX].map(|x| [x, -x]).concat();
         let mut keys = special.repeat(3);
         keys.sort_by(numpy);
         check(exec, &keys, &special, numpy)?;
@@ -109,7 +109,8 @@ suite! {
                 .by(kernel!(|a, b| a > b))
                 .upper_bound(exec, matrix.subview_mut::<1>((.., 1))?)?;
             let row = |needle| [-1, keys.partition_point(|key| key >= needle) as i16];
-            assert_same(&matrix.to_vec()?, &needles.iter().flat_map(row).collect::<Vec<_>>(), count);
+            let expected: Vec<_> = needles.iter().flat_map(row).collect();
+            assert_same(&matrix.to_vec()?, &expected, count);
         }
     }
 

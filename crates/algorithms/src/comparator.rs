@@ -16,10 +16,6 @@ use crate::sort::RadixKey;
     note = "pass `kernel!(|a, b| a < b)`, or `Ascending` or `Descending` for numbers"
 )]
 pub trait Comparator<T>: Environment {
-    /// Whether the order among equivalent keys is of no interest, so that a sort of keys alone need
-    /// not keep it.
-    const TIES_ARE_ALIKE: bool = false;
-
     /// Whether `a` goes strictly before `b`.
     fn less(&self, a: T, b: T) -> bool;
 }
@@ -37,8 +33,6 @@ pub struct Ascending;
 
 #[device]
 impl<T: RadixKey> Comparator<T> for Ascending {
-    const TIES_ARE_ALIKE: bool = T::IS_NUMBER;
-
     fn less(&self, a: T, b: T) -> bool {
         a.to_ordered() < b.to_ordered()
     }
@@ -50,8 +44,6 @@ pub struct Descending;
 
 #[device]
 impl<T: RadixKey> Comparator<T> for Descending {
-    const TIES_ARE_ALIKE: bool = T::IS_NUMBER;
-
     fn less(&self, a: T, b: T) -> bool {
         b.to_ordered() < a.to_ordered()
     }

@@ -7,6 +7,8 @@ extern crate granum_core as granum;
 
 pub mod access;
 mod comparator;
+mod merge;
+mod permutation;
 pub mod random;
 mod reduce;
 mod scan;
@@ -16,6 +18,8 @@ pub mod team;
 
 pub use access::{computed, constant, consumer};
 pub use comparator::{Ascending, Comparator, Descending};
+pub use merge::{Merge, MergeSort, TileSort, merge, sort_by};
+pub use permutation::{BinSort, Binnable, Permutable, Permute, UniformBins, argsort, permute};
 pub use random::{FillRandom, RandomPool, fill_random};
 pub use reduce::{Reduce, reduce};
 pub use scan::{Scan, exclusive_scan, inclusive_scan};
@@ -26,7 +30,9 @@ pub use sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
 pub mod prelude {
     pub use crate::sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
     pub use crate::{Ascending, Descending, Search, binary_search, lower_bound, upper_bound};
+    pub use crate::{BinSort, Permute, UniformBins, argsort, permute};
     pub use crate::{FillRandom, RandomPool, fill_random};
+    pub use crate::{Merge, MergeSort, TileSort, merge, sort_by};
     pub use crate::{Reduce, Scan, exclusive_scan, inclusive_scan, reduce};
     pub use crate::{computed, constant, consumer};
 }

@@ -186,7 +186,7 @@ impl<M: MemorySpace, S: Source, N: Source<Item = S::Item>, C: Comparator<S::Item
 }
 
 /// `output`, if its type can hold every position among `keys` keys.
-fn holding<D: Sink<Item: Integer>>(keys: usize, output: D) -> Result<D> {
+pub(crate) fn holding<D: Sink<Item: Integer>>(keys: usize, output: D) -> Result<D> {
     let greatest = <D::Item as Integer>::MAX;
     if greatest.cast::<u64>() >= keys as u64 {
         return Ok(output);

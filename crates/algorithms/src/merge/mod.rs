@@ -1,0 +1,18 @@
+//! Comparison sorts, from one lane's network up to a whole sequence, and merges.
+
+mod group;
+mod host;
+mod network;
+mod pass;
+mod path;
+mod sequences;
+mod sort;
+mod tile;
+mod tuning;
+mod two_runs;
+mod warp;
+
+pub use group::TileSort;
+pub(crate) use sequences::Zipped;
+pub use sort::{MergeSort, sort_by};
+pub use two_runs::{Merge, merge};

@@ -1,0 +1,105 @@
+//! The permutation that sorts keys.
+
+use std::marker::PhantomData;
+
+use granum::{DeviceType, ExecutionSpace, Integer, MemorySpace, Plain, Result, device};
+
+use crate::access::{Computed, IntoSink, IntoSource, Sink, Source, computed, consumer};
+use crate::search::holding;
+use crate::sort::{RadixKey, RadixSort};
+
+/// Sets each output to the index of the key that a stable sort would put there. The keys stay as
+/// they are. For options, see [`RadixSort::indices`].
+///
+/// ```
+/// # use granum::prelude::*;
+/// # let exec = Rayon::new();
+/// let keys = View::from_slice(&exec, "keys", &[2.5, -1.0, 2.5, 0.0])?;
+/// let mut order = View::<u32, 1, _>::zeros(&exec, "order", [4])?;
+/// argsort(&exec, &keys, &mut order)?;
+/// assert_eq!(order.to_vec()?, [1, 3, 0, 2]);
+/// # Ok::<(), granum::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`RadixSort::indices`] and [`RadixSort::run`].
+pub fn argsort<E: ExecutionSpace>(
+    exec: &E,
+    keys: impl IntoSource<E::Memory, Item: RadixKey>,
+    output: impl IntoSink<E::Memory, Item: Integer>,
+) -> Result<()> {
+    RadixSort::indices(keys, output)?.run(exec)
+}
+
+/// The kernel that gives its index as an `I`.
+#[derive(Clone, Copy, DeviceType)]
+pub struct Identity<I>(PhantomData<I>);
+
+#[device]
+impl<I: Integer> Identity<I> {
+    fn call(&self, index: usize) -> I {
+        index.cast()
+    }
+}
+
+/// `0..len`, which `I` can hold.
+pub(super) fn indices<I: Integer>(len: usize) -> Computed<I, Identity<I>> {
+    computed(len, Identity(PhantomData))
+}
+
+/// The kernel that ignores an item.
+#[derive(Clone, Copy, DeviceType)]
+pub struct Ignore<T>(PhantomData<T>);
+
+#[device]
+impl<T: Plain> Ignore<T> {
+    fn call(&self, _index: usize, _item: T) {}
+}
+
+/// A sort whose keys are dropped, and whose values are their indices.
+pub(super) type IndexSort<'a, M, S, K, I, D> =
+    RadixSort<'a, M, S, Computed<K, Ignore<K>>, Computed<I, Identity<I>>, D>;
+
+impl<M: MemorySpace, S: Source<Item = K>, K: RadixKey, I: Integer, D: Sink<Item = I>>
+    IndexSort<'_, M, S, K, I, D>
+{
+    /// The sort that writes only where each key came from: [`argsort`] with options.
+    ///
+    /// # Errors
+    ///
+    /// The output's type cannot hold the last index.
+    pub fn indices(
+        keys: impl IntoSource<M, Source = S>,
+        output: impl IntoSink<M, Sink = D>,
+    ) -> Result<Self> {
+        let keys = keys.into_source();
+        let (len, output) = (keys.len(), output.into_sink());
+        let output = holding(len.saturating_sub(1), output)?;
+        let ignored = consumer(len, Ignore(PhantomData));
+        Ok(RadixSort::new((Given(keys), ignored)).values((indices(len), Given(output))))
+    }
+}
+
+/// A source or a sink that is already in the form that kernels hold.
+pub(super) struct Given<S>(pub S);
+
+// SAFETY: it is made only from what has already given itself this form for `M`.
+unsafe impl<M, S: Source> IntoSource<M> for Given<S> {
+    type Item = S::Item;
+    type Source = S;
+
+    fn into_source(self) -> S {
+        self.0
+    }
+}
+
+// SAFETY: as above.
+unsafe impl<M, D: Sink> IntoSink<M> for Given<D> {
+    type Item = D::Item;
+    type Sink = D;
+
+    fn into_sink(self) -> D {
+        self.0
+    }
+}

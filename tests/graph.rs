@@ -1,0 +1,84 @@
+//! Algorithms captured in graphs.
+
+mod common;
+
+use common::*;
+use granum::Workspace;
+use granum::prelude::*;
+use rand::seq::{IndexedRandom, SliceRandom};
+
+/// Captures a merge sort and a search of its output, and replays them on new data.
+fn sort_and_search(exec: &impl ExecutionSpace, len: usize, replays: u64) -> Result<()> {
+    const NEEDLES: usize = 100;
+    let exec = &exec.instance()?;
+    let mut keys = View::from_slice(exec, "keys", &vec![1; len])?;
+    let mut needles = View::from_slice(exec, "needles", &[1; NEEDLES])?;
+    let mut sorted = View::zeros(exec, "sorted", [len])?;
+    let mut found = View::<i32, 1, _>::zeros(exec, "found", [NEEDLES])?;
+    let less = kernel!(|a: i32, b: i32| a < b);
+
+    let sort_bytes = MergeSort::new((&keys, &mut sorted), less).workspace_bytes(exec);
+    let search_bytes = Search::new(&sorted, &needles).by(less).workspace_bytes(exec);
+    let mut workspace = Workspace::new(exec, sort_bytes.max(search_bytes))?;
+    let graph = exec.capture(|exec| {
+        let sort = MergeSort::new((&keys, &mut sorted), less);
+        assert_eq!(sort.workspace_bytes(exec), sort_bytes);
+        sort.workspace(&mut workspace).run(exec)?;
+        let search = Search::new(&sorted, &needles).by(less);
+        assert_eq!(search.workspace_bytes(exec), search_bytes);
+        search.workspace(&mut workspace).binary_search(exec, &mut found)
+    })?;
+    drop(workspace);
+    assert_same(&sorted.to_vec()?, &vec![0; len], "nothing runs during capture");
+    assert_eq!(found.to_vec()?, [0; NEEDLES]);
+
+    for mut rng in (0..replays).map(rng) {
+        let mut data: Vec<i32> = (0..len).map(|_| rng.random_range(-10_000..=10_000)).collect();
+        let needle = |i| match i % 2 {
+            0 => *data.choose(&mut rng).unwrap(),
+            _ => rng.random_range(10_000..20_000),
+        };
+        let mut sought: Vec<_> = (0..NEEDLES).map(needle).collect();
+        sought.shuffle(&mut rng);
+        deep_copy(exec, &mut keys, &ViewRef::from(&data[..]))?;
+        deep_copy(exec, &mut needles, &ViewRef::from(&sought[..]))?;
+        graph.replay()?;
+        data.sort();
+        assert_same(&sorted.to_vec()?, &data, len);
+        let expected: Vec<_> = sought.iter().map(|x| i32::from(data.contains(x))).collect();
+        assert_eq!(found.to_vec()?, expected);
+    }
+    Ok(())
+}
+
+suite! {
+    fn a_sort_and_a_search_replay_on_new_data(exec) {
+        sort_and_search(exec, 4096, 5)?;
+    }
+
+    fn a_sort_of_several_passes_replays_too(exec) {
+        sort_and_search(exec, 20_011, 2)?;
+    }
+
+    fn two_reductions_replay_amid_allocations_and_other_work(exec) {
+        const LEN: usize = 50_021;
+        let mut x = View::<i64, 1, _>::zeros(exec, "x", [LEN])?;
+        let mut y = View::<i64, 1, _>::zeros(exec, "y", [LEN])?;
+        let (mut sum, mut least) = (View::zeros(exec, "sum", [])?, View::zeros(exec, "least", [])?);
+        let graph = exec.capture(|exec| {
+            exec.parallel_reduce_into(0..LEN, Sum, kernel!(|i| x[i]), &mut sum)?;
+            exec.parallel_reduce_into(0..LEN, Min, kernel!(|i| y[i]), &mut least)
+        })?;
+        for round in 1..=5_i64 {
+            exec.parallel_for((&mut x, &mut y), kernel!(|i, (x, y)| {
+                (*x, *y) = (round, -round * i as i64);
+            }))?;
+            let other = View::from_slice(exec, "other", &vec![-1_i64; 16 << (2 * round)])?;
+            graph.replay()?;
+            let total = exec.parallel_reduce(0..other.len(), Sum, kernel!(|i| other[i]))?;
+            assert_eq!(total, -(16 << (2 * round)));
+            assert_eq!(sum.to_vec()?, [round * LEN as i64]);
+            assert_eq!(least.to_vec()?, [-round * (LEN as i64 - 1)]);
+        }
+    }
+}
