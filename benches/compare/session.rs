@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{Stdout, stdout};
 use std::time::Instant;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use granum::prelude::*;
 
 use crate::Options;
@@ -53,8 +53,6 @@ impl<'a> Session<'a> {
         open: fn() -> granum::Result<E>,
         rows: fn(&mut Table<E>),
     ) -> Result<()> {
-        use anyhow::Context;
-
         let (twins, cuda) =
             (self.rows(crate::rows::gpu), std::cell::LazyCell::new(|| Cuda::new(0)));
         self.run_against(backend, open, rows, |session, row| {
@@ -130,8 +128,9 @@ impl<'a> Session<'a> {
     ) -> Result<()> {
         let (start, properties) = (Instant::now(), exec.properties());
         let (backend, name) = (properties.backend, &row.name);
-        let peer = (!self.options.alone).then(|| peer(self, row)).transpose()?;
+        let peer = (!self.options.alone).then(|| peer(self, row)).transpose();
         let granum = (row.granum)(exec)?;
+        let peer = peer.with_context(|| format!("{:.3} us, unchecked", granum.microseconds))?;
         let [time, mut peer_time, mut ratio, mut peer_name] =
             [&format!("{:.3}", granum.microseconds), "", "", ""].map(String::from);
         if let Some((name, peer)) = peer {
