@@ -9,6 +9,10 @@ use super::{Fillable, RandomPool, Uniform};
 use crate::access::{Sequence, Sink};
 
 const BLOCK_BYTES: usize = size_of::<[u64; 2]>();
+/// A lane takes several blocks, to share the key schedule among them.
+const BLOCKS_PER_LANE: usize = 8;
+/// The lanes that write neighbouring blocks at each step.
+const GROUP_LANES: usize = 32;
 /// The label of the pool that replaces rejected bits.
 const RETRY_FORK: u64 = u64::MAX;
 
@@ -83,8 +87,18 @@ impl<M, T: Uniform, F: Fillable<M, Item = T>> FillRandom<M, F> {
         let blocks = output.len().div_ceil(BLOCK_BYTES / size_of::<T>());
         let fill =
             Fill { output, pool, retry_pool: pool.fork(RETRY_FORK), limits: limits.transpose()? };
-        // SAFETY: the output is borrowed exclusively, and each block comes once.
-        exec.parallel_for(0..blocks, kernel!("fill_random", |block| unsafe { fill.block(block) }))
+        exec.parallel_for(
+            0..blocks.div_ceil(GROUP_LANES * BLOCKS_PER_LANE) * GROUP_LANES,
+            kernel!("fill_random", |lane: usize| {
+                let first = lane / GROUP_LANES * GROUP_LANES * BLOCKS_PER_LANE + lane % GROUP_LANES;
+                let mut block = first;
+                while block < blocks.min(first + GROUP_LANES * BLOCKS_PER_LANE) {
+                    // SAFETY: the output is borrowed exclusively, and each block comes once.
+                    unsafe { fill.block(block) };
+                    block += GROUP_LANES;
+                }
+            }),
+        )
     }
 }
 
