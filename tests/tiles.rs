@@ -12,9 +12,9 @@ use granum::prelude::*;
 /// Lengths within one tile, over a few, and over more than a warp of tiles; and, where the device
 /// is fast enough, over a warp of those.
 fn lengths(exec: &impl ExecutionSpace, long: usize) -> Vec<usize> {
-    let mut lengths = vec![0, 1, 31, 257, 3840, 4097, 6912, 6913, 20_000, long];
+    let mut lengths = vec![0, 1, 31, 257, 2048, 4097, 5888, 24_064, 24_065, long];
     if !is_reduced(exec) {
-        lengths.push(33 * long + 1);
+        lengths.push(101 * long + 1);
     }
     lengths
 }
@@ -42,6 +42,17 @@ fn check<V: Plain + PartialEq + Debug>(
 }
 
 suite! {
+    /// Long enough for a GPU to give each thread several indices, and ending inside a round.
+    fn a_long_flat_launch_visits_each_index_once(exec) {
+        let len = (exec.properties().compute_units << 16) + 777;
+        let mut visits = View::<u8, 1, _>::zeros(exec, "visits", [len + 1])?;
+        let raw = visits.raw();
+        // SAFETY: each index has an element of its own.
+        exec.parallel_for(0..len, kernel!(|i| unsafe { raw.write(i, raw.read(i) + 1) }))?;
+        let expected: Vec<u8> = (0..=len).map(|i| (i < len).into()).collect();
+        assert_same(&visits.to_vec()?, &expected, len);
+    }
+
     fn bytes_that_commute(exec) {
         let sum = Fold::new(0_u8, kernel!(|a, b| a + b)).commutative();
         check(exec, 250_000, sum, kernel!(|i: usize| (i % 251) as u8))?;
@@ -57,7 +68,7 @@ suite! {
     fn values_too_large_for_a_full_team(exec) {
         let add = Fold::new([0_u64; 24], kernel!(|a, b| std::array::from_fn(|k| a[k] + b[k])));
         let item = kernel!(|i: usize| -> [u64; 24] { std::array::from_fn(|k| (i * k) as u64) });
-        check(exec, 20_001, add, item)?;
+        check(exec, 9_001, add, item)?;
     }
 
     /// A running `f32` sum of this many tenths is wrong in its second digit.

@@ -34,7 +34,11 @@ impl Lowerer {
             let span = self.with_constant(Binary::Mul, count, stride as u64);
             address = self.binary(Binary::Add, address, span);
         }
-        self.with_constant(Binary::Add, address, bytes.wrapping_add(more.wrapping_mul(stride as u64)))
+        self.with_constant(
+            Binary::Add,
+            address,
+            bytes.wrapping_add(more.wrapping_mul(stride as u64)),
+        )
     }
 
     fn terms(&self, operand: Operand) -> Option<[Operand; 2]> {
@@ -47,7 +51,9 @@ impl Lowerer {
         if let Some(constant) = known(operand) {
             return (None, constant);
         }
-        let Some(terms) = self.terms(operand).filter(|_| depth > 0) else { return (Some(operand), 0) };
+        let Some(terms) = self.terms(operand).filter(|_| depth > 0) else {
+            return (Some(operand), 0);
+        };
         let [(a, x), (b, y)] = terms.map(|term| self.split_constant(term, depth - 1));
         let variable = a.zip(b).map(|(a, b)| self.binary(Binary::Add, a, b));
         (variable.or(a).or(b), x.wrapping_add(y))

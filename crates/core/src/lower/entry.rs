@@ -4,7 +4,9 @@ use super::place::Place;
 use super::value::usize_constant;
 use super::{Flow, Grid, Lowerer, Value, builder::reached, team};
 use crate::Location;
-use crate::ir::{AddressSpace, Argument, Binary, Operand, Operation, Scalar, Unary};
+use crate::ir::{
+    AddressSpace, Argument, Binary, Operand, Operation, Scalar, Shape, Statement, Unary,
+};
 use crate::language::Entry;
 
 impl Lowerer {
@@ -29,12 +31,13 @@ impl Lowerer {
         self.lines.push(Location { file: file!(), line: line!() });
 
         let team = self.compute(Scalar::U64, Operation::TeamIndex);
+        let rounds = if let Grid::Rounds { rounds, .. } = grid { rounds } else { 1 };
         let (index, argument) = match grid {
-            Grid::Range(threads) => {
+            Grid::Range(threads) | Grid::Rounds { threads, .. } => {
                 self.program.threads = threads;
                 let thread = self.compute(Scalar::U32, Operation::ThreadIndex);
                 let thread = self.convert(thread, Scalar::U64);
-                let first = self.with_constant(Binary::Mul, team, threads);
+                let first = self.with_constant(Binary::Mul, team, threads * rounds);
                 let index = self.binary(Binary::Add, first, thread);
                 (index, Value::Scalar(index))
             }
@@ -53,10 +56,29 @@ impl Lowerer {
             let raised = this.in_any_thread(raised);
             let is_clear = this.unary(Unary::Not, raised);
             this.require(is_clear, end)?;
-            let arguments =
-                vec![Value::reference(Place::Value(environment)), this.tuple(vec![argument])?];
             let callee = this.definition(callee);
-            this.call(&callee, arguments).map(|_| Value::Undefined)
+            let call = |this: &mut Self, argument| {
+                let arguments =
+                    vec![Value::reference(Place::Value(environment)), this.tuple(vec![argument])?];
+                this.call(&callee, arguments).map(|_| Value::Undefined)
+            };
+            if rounds == 1 {
+                return call(this, argument);
+            }
+            let threads = this.program.threads;
+            let past = this.with_constant(Binary::Add, index, threads * rounds);
+            let past = this.binary(Binary::Min, past, count);
+            let counter = this.new_variable(Scalar::U64, Shape::Single);
+            this.emit(Statement::Assign(counter, None, index));
+            this.repeat(|this, done| {
+                let index = this.read(counter, None);
+                call(this, Value::Scalar(index))?;
+                let next = this.with_constant(Binary::Add, index, threads);
+                this.emit(Statement::Assign(counter, None, next));
+                let remains = this.binary(Binary::Lt, next, past);
+                this.require(remains, done)
+            })
+            .map(|_| Value::Undefined)
         }))?;
         self.report_fault(program)
     }

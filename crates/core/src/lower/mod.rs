@@ -59,6 +59,26 @@ pub enum Grid {
     Range(u32),
     /// A `Kernel<(Team,)>`, called once for each team.
     Teams(TeamShape),
+    /// [`Range`](Self::Range) in which each team takes several runs of indices in turn, so that a
+    /// long launch of a light kernel is not bound by the rate at which teams start.
+    Rounds {
+        /// Threads in a team.
+        threads: u32,
+        /// Indices for each thread.
+        rounds: u32,
+    },
+}
+
+impl Grid {
+    /// The teams that a launch of `count` indices or teams needs.
+    #[inline]
+    pub fn teams(self, count: u64) -> u64 {
+        match self {
+            Self::Range(threads) => count.div_ceil(threads.into()),
+            Self::Rounds { threads, rounds } => count.div_ceil(u64::from(threads) * u64::from(rounds)),
+            Self::Teams(_) => count,
+        }
+    }
 }
 
 /// Compiles the kernel `entry` to a valid program.

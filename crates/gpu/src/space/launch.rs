@@ -40,10 +40,7 @@ impl Instance {
         }
         let key = Key::new(entry.key(), grid, label);
         let kernel = self.context().kernel(key, label, &|| self.lower(label, entry, grid))?;
-        let teams = match grid {
-            Grid::Range(threads) => count.div_ceil(threads.into()),
-            Grid::Teams(_) => count,
-        };
+        let teams = grid.teams(count);
         let Arguments { words, uses, .. } = arguments;
         // SAFETY: the block and the uses are what the kernel of that entry packs.
         unsafe { self.launch(kernel, count, teams, bytemuck::cast_slice_mut(words), uses) }

@@ -143,7 +143,7 @@ unsafe impl<D: Driver> Backend for Gpu<D> {
         len: usize,
         kernel: impl Kernel<(usize,), Output = ()>,
     ) -> Result<()> {
-        self.instance.launch_kernel(label, Grid::Range(tuning::RANGE_TEAM_SIZE), len, &kernel)
+        self.instance.launch_kernel(label, tuning::flat_grid(self.properties(), len), len, &kernel)
     }
 
     #[inline]

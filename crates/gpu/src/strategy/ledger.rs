@@ -46,6 +46,26 @@ impl Tree {
         tile >> (self.shift * level)
     }
 
+    /// How many runs of entries cover what precedes a tile.
+    pub(super) fn parts(self) -> usize {
+        if self.levels > 1 { self.levels + 1 } else { self.levels }
+    }
+
+    /// The level, first entry and length of one of those runs, counted from the nearest.
+    ///
+    /// The group just before the tile's own is read entry by entry: its total is the one most likely
+    /// to be still on its way, as it takes two hops.
+    pub(super) fn part(self, tile: usize, part: usize) -> (usize, (usize, usize)) {
+        let (width, level) = (1 << self.shift, part.max(1) - 1);
+        let rank = |level: usize| self.ancestor(tile, level) & (width - 1);
+        let (first, near) = (self.ancestor(tile, level) - rank(level), rank(1).min(1));
+        match part {
+            1 => (0, (first - near * width, near * width)),
+            2 => (1, (first, rank(1) - near)),
+            _ => (level, (first, rank(level))),
+        }
+    }
+
     fn entries_below(self, level: usize) -> usize {
         // Each level after the second gets half the room of the last, which is enough.
         let upper = 2 * self.ancestor(self.tiles, 1);
@@ -124,20 +144,6 @@ impl<'a, V: Plain, M: MemorySpace> Ledger<'a, V, M> {
         warp.reduce_lanes(&totals, |a, b| operator.combine(a, b))
     }
 
-    /// [`combine`](Self::combine) for the entries before `index` in its group.
-    pub(super) unsafe fn before(
-        &self,
-        warp: Warp,
-        room: Pointer<Pieces<V>>,
-        level: usize,
-        index: usize,
-        operator: impl Operator<Value = V>,
-    ) -> V {
-        let count = index % warp.size();
-        // SAFETY: the caller's promise.
-        unsafe { self.combine(warp, room, level, (index - count, count), operator) }
-    }
-
     /// Publishes a tile's total, and that of each group below level `top` which the tile completes.
     ///
     /// # Safety
@@ -160,7 +166,8 @@ impl<'a, V: Plain, M: MemorySpace> Ledger<'a, V, M> {
                 if level + 1 == top || index % warp.size() != warp.size() - 1 {
                     break;
                 }
-                total = operator.combine(self.before(warp, room, level, index, operator), total);
+                let others = (index + 1 - warp.size(), warp.size() - 1);
+                total = operator.combine(self.combine(warp, room, level, others, operator), total);
             }
         }
     }

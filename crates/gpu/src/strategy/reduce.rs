@@ -21,7 +21,9 @@ struct Plan {
 
 impl Plan {
     fn new<V>(device: &Properties, len: usize, items: usize) -> Self {
-        let shape = tuning::team(device, |lanes| (lanes / device.warp_width + 2) * size_of::<V>());
+        let shape = tuning::team::<V>(device, tuning::REDUCE_TEAM, |lanes| {
+            (lanes / device.warp_width + 2) * size_of::<V>()
+        });
         let tile = shape.size as usize * items;
         let tiles = len.div_ceil(tile);
         // A team chains its tiles, and the last team chains tiles of results. Where both chains

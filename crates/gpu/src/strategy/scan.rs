@@ -19,10 +19,10 @@ use super::words::Pieces;
 fn plan<V: Plain>(device: &Properties, len: usize) -> (TeamShape, Tree) {
     let items = with_items!(scan, V, ITEMS => ITEMS);
     let width = |lanes: usize| device.warp_width.min(lanes);
-    let shape = tuning::team(device, |lanes| {
+    let shape = tuning::team::<V>(device, tuning::SCAN_TEAM, |lanes| {
         let (warps, width) = (lanes / width(lanes), width(lanes));
         let rooms = (look_back_warps(warps) + 1) * width * size_of::<Pieces<V>>();
-        (lanes * items + warps + most_levels(width)) * size_of::<V>() + rooms + SCRATCH_PADDING
+        (lanes * items + warps + most_parts(width)) * size_of::<V>() + rooms + SCRATCH_PADDING
     });
     let lanes = shape.size as usize;
     (shape, Tree::new(len.div_ceil(lanes * items), width(lanes)))
@@ -33,13 +33,13 @@ const SCRATCH_PADDING: usize = 64;
 
 const TILE_BITS: usize = crate::driver::Command::MAX_TEAMS.ilog2() as usize;
 
-/// The levels of a tree over the most teams that a launch can have.
+/// The parts of a look-back among the most teams that a launch can have.
 #[device]
-fn most_levels(width: usize) -> usize {
-    TILE_BITS.div_ceil(width.ilog2() as usize)
+fn most_parts(width: usize) -> usize {
+    TILE_BITS.div_ceil(width.ilog2() as usize) + 1
 }
 
-/// The warps that look back, each at its own levels.
+/// The warps that look back, each at its own parts.
 #[device]
 fn look_back_warps(warps: usize) -> usize {
     warps.min(tuning::LOOK_BACK_WARPS)
@@ -147,7 +147,7 @@ where
     M: MemorySpace,
 {
     fn call(&self, team: Team) {
-        let (width, levels) = (team.warp_width(), self.ledger.tree.levels);
+        let (width, preceding) = (team.warp_width(), self.ledger.tree.parts());
         let (warps, run) = (team.size() / width, width * ITEMS);
         let tile = if self.pass == Pass::Only {
             team.single(|| self.ledger.take_ticket())
@@ -159,8 +159,8 @@ where
         // which others read in later phases.
         unsafe {
             let sums = team.uninitialized_scratch::<V>(team.size() * ITEMS);
-            // What precedes the tile, from the top level down, and then each warp's total.
-            let parts = team.uninitialized_scratch::<V>(most_levels(width) + warps);
+            // What precedes the tile, from the farthest part on, and then each warp's total.
+            let parts = team.uninitialized_scratch::<V>(most_parts(width) + warps);
             let rooms =
                 team.uninitialized_scratch::<Pieces<V>>((look_back_warps(warps) + 1) * width);
             let (sums, parts, rooms) = (sums.pointer(), parts.pointer(), rooms.pointer());
@@ -169,7 +169,7 @@ where
                     warp,
                     start(warp),
                     sums.offset(warp.rank() * run),
-                    parts.offset(levels + warp.rank()),
+                    parts.offset(preceding + warp.rank()),
                 );
             });
             team.for_each_warp(width, |warp| self.exchange(warp, tile, parts, rooms));
@@ -179,7 +179,7 @@ where
             team.for_each_warp(width, |warp| {
                 warp.for_each_lane(|lane| {
                     let initial = self.initial.unwrap_or(self.operator.identity());
-                    let base = self.fold(initial, parts, levels + warp.rank());
+                    let base = self.fold(initial, parts, preceding + warp.rank());
                     self.emit(
                         start(warp),
                         sums.offset(warp.rank() * run),
@@ -246,24 +246,25 @@ where
         parts: Pointer<V>,
         rooms: Pointer<Pieces<V>>,
     ) {
-        let (ledger, operator, levels) = (self.ledger, self.operator, self.ledger.tree.levels);
+        let (ledger, operator, preceding) = (self.ledger, self.operator, self.ledger.tree.parts());
         let readers = look_back_warps(warp.count());
         // SAFETY: the entries are of this and earlier tiles, whose teams have started.
         unsafe {
             if warp.rank() == warp.count() - 1 && self.pass != Pass::Prefixes {
                 let room = rooms.offset(readers * warp.size());
-                let total = warp
-                    .single(|| self.fold(operator.identity(), parts.offset(levels), warp.count()));
-                let top = if self.pass == Pass::Only { levels } else { 1 };
+                let total = warp.single(|| {
+                    self.fold(operator.identity(), parts.offset(preceding), warp.count())
+                });
+                let top = if self.pass == Pass::Only { ledger.tree.levels } else { 1 };
                 ledger.publish_upwards(warp, room, tile, total, top, operator);
             }
-            let mut level = warp.rank();
-            while warp.rank() < readers && level < levels && self.pass != Pass::Totals {
+            let mut part = warp.rank();
+            while warp.rank() < readers && part < preceding && self.pass != Pass::Totals {
                 let room = rooms.offset(warp.rank() * warp.size());
-                let before =
-                    ledger.before(warp, room, level, ledger.tree.ancestor(tile, level), operator);
-                parts.offset(levels - 1 - level).write(before);
-                level += readers;
+                let (level, entries) = ledger.tree.part(tile, part);
+                let total = ledger.combine(warp, room, level, entries, operator);
+                parts.offset(preceding - 1 - part).write(total);
+                part += readers;
             }
         }
     }

@@ -1,12 +1,33 @@
 //! The numbers that the strategies are tuned by.
 
+use granum_core::lower::Grid;
 use granum_core::{Properties, TeamShape};
 
 /// Threads in a team of a flat launch.
-pub(crate) const RANGE_TEAM_SIZE: u32 = 256;
+const FLAT_TEAM_SIZE: u32 = 256;
+/// Indices for each thread of a long flat launch.
+const FLAT_ROUNDS: u32 = 4;
+/// Indices for each compute unit from which a launch is long: its last teams then hardly matter.
+const LONG_LAUNCH: usize = 1 << 16;
 
-/// Lanes in a team of a reduction or a scan, unless its values are too large.
-const TEAM_SIZE: usize = 256;
+/// How a flat launch of `len` indices is divided.
+#[inline]
+pub(crate) fn flat_grid(device: &Properties, len: usize) -> Grid {
+    if len < device.compute_units * LONG_LAUNCH {
+        Grid::Range(FLAT_TEAM_SIZE)
+    } else {
+        Grid::Rounds { threads: FLAT_TEAM_SIZE, rounds: FLAT_ROUNDS }
+    }
+}
+
+/// Lanes in a team, unless its values are too large, and the teams that share a compute unit's
+/// scratch memory and registers. A scan's tiles wait for earlier ones, so only large tiles keep
+/// enough data in flight.
+pub(super) const REDUCE_TEAM: (usize, u32) = (256, 0);
+pub(super) const SCAN_TEAM: (usize, u32) = (512, 2);
+
+/// Values larger than this need too many registers to be held to a share of them.
+const LARGEST_BOUNDED_VALUE: usize = 16;
 
 /// Teams that a long reduction starts for each compute unit: a few times as many as fit at once,
 /// so that units that finish early find more to do.
@@ -15,8 +36,8 @@ pub(super) const REDUCE_TEAMS_PER_UNIT: usize = 16;
 /// The longest chain of additions that counts as pairwise, as in NumPy's blocks.
 pub(super) const LONGEST_CHAIN: usize = 16;
 
-/// Warps of a scan's team that look back at once, each at its own levels.
-pub(super) const LOOK_BACK_WARPS: usize = 4;
+/// Warps of a scan's team that look back at once, each at its own parts.
+pub(super) const LOOK_BACK_WARPS: usize = 5;
 
 /// Polls of a look-back between checks for a fault, which all teams read from one address.
 pub(super) const POLLS_PER_CHECK: u32 = 32;
@@ -33,7 +54,7 @@ macro_rules! with_items {
     };
     // Odd counts keep lanes that read runs of scratch memory on different banks.
     (scan, $($rest:tt)*) => {
-        $crate::strategy::tuning::with_items!([4 => 27, 8 => 15, 16 => 7, 32 => 3], $($rest)*)
+        $crate::strategy::tuning::with_items!([4 => 47, 8 => 23, 16 => 11, 32 => 5, 64 => 3], $($rest)*)
     };
     ([$($bytes:literal => $count:literal),*], $value:ty, $items:ident => $body:expr) => {
         $(if const { size_of::<$value>() <= $bytes } {
@@ -47,11 +68,18 @@ macro_rules! with_items {
 }
 pub(super) use with_items;
 
-/// The largest team, of at least two lanes, whose scratch memory fits on the device.
-pub(super) fn team(device: &Properties, scratch_bytes: impl Fn(usize) -> usize) -> TeamShape {
-    let mut size = TEAM_SIZE.min(1 << device.max_team_size.ilog2());
-    while size > 2 && scratch_bytes(size) > device.scratch_bytes {
+/// The largest team up to the one tuned, of at least two lanes, whose scratch memory fits.
+pub(super) fn team<V>(
+    device: &Properties,
+    (lanes, per_unit): (usize, u32),
+    scratch_bytes: impl Fn(usize) -> usize,
+) -> TeamShape {
+    let share = device.large_scratch_bytes / per_unit.max(1) as usize;
+    let budget = share.max(device.scratch_bytes.min(Properties::PORTABLE_SCRATCH_BYTES));
+    let mut size = lanes.min(1 << device.max_team_size.ilog2());
+    while size > 2 && scratch_bytes(size) > budget {
         size /= 2;
     }
-    TeamShape { size: size as u32, teams_per_unit: 0, large_scratch: true }
+    let teams_per_unit = if size_of::<V>() <= LARGEST_BOUNDED_VALUE { per_unit } else { 0 };
+    TeamShape { size: size as u32, teams_per_unit, large_scratch: true }
 }

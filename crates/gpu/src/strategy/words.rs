@@ -51,7 +51,13 @@ impl<V: Plain> Pieces<V> {
             for batch in 0..Self::WORDS.div_ceil(BATCH) {
                 let first = batch * BATCH;
                 // SAFETY: the caller's promise.
-                let fetch = |k| if first + k < Self::WORDS { unsafe { words.offset(first + k).load() } } else { 0 };
+                let fetch = |k| {
+                    if first + k < Self::WORDS {
+                        unsafe { words.offset(first + k).load() }
+                    } else {
+                        0
+                    }
+                };
                 let bits: [u64; BATCH] = std::array::from_fn(fetch);
                 #[unroll]
                 for k in 0..BATCH {
