@@ -75,7 +75,9 @@ impl Grid {
     pub fn teams(self, count: u64) -> u64 {
         match self {
             Self::Range(threads) => count.div_ceil(threads.into()),
-            Self::Rounds { threads, rounds } => count.div_ceil(u64::from(threads) * u64::from(rounds)),
+            Self::Rounds { threads, rounds } => {
+                count.div_ceil(u64::from(threads) * u64::from(rounds))
+            }
             Self::Teams(_) => count,
         }
     }

@@ -164,15 +164,28 @@ where
             let rooms =
                 team.uninitialized_scratch::<Pieces<V>>((look_back_warps(warps) + 1) * width);
             let (sums, parts, rooms) = (sums.pointer(), parts.pointer(), rooms.pointer());
+            let own = |warp: Warp| sums.offset(warp.rank() * run);
+            // Later tiles wait for this one's total. If that can be had in any order, it goes out
+            // before the scan.
             team.for_each_warp(width, |warp| {
-                self.scan_run(
-                    warp,
-                    start(warp),
-                    sums.offset(warp.rank() * run),
-                    parts.offset(preceding + warp.rank()),
-                );
+                let totals =
+                    warp.map(|lane| self.stage(start(warp), own(warp), lane.rank(), width));
+                let total = if O::COMMUTATIVE {
+                    warp.reduce_lanes(&totals, |a, b| self.operator.combine(a, b))
+                } else {
+                    self.scan_run(warp, own(warp))
+                };
+                parts.offset(preceding + warp.rank()).write(total);
             });
-            team.for_each_warp(width, |warp| self.exchange(warp, tile, parts, rooms));
+            team.for_each_warp(width, |warp| {
+                self.publish(warp, tile, parts.offset(preceding), rooms);
+                if self.pass != Pass::Totals {
+                    if O::COMMUTATIVE {
+                        self.scan_run(warp, own(warp));
+                    }
+                    self.look_back(warp, tile, parts, rooms);
+                }
+            });
             if self.pass == Pass::Totals {
                 return;
             }
@@ -180,39 +193,36 @@ where
                 warp.for_each_lane(|lane| {
                     let initial = self.initial.unwrap_or(self.operator.identity());
                     let base = self.fold(initial, parts, preceding + warp.rank());
-                    self.emit(
-                        start(warp),
-                        sums.offset(warp.rank() * run),
-                        base,
-                        lane.rank(),
-                        width,
-                    );
+                    self.emit(start(warp), own(warp), base, lane.rank(), width);
                 });
             });
         }
     }
 
-    /// Leaves the inclusive scan of the warp's run of items in `sums`, and its end in `total`.
-    unsafe fn scan_run(&self, warp: Warp, start: usize, sums: Pointer<V>, total: Pointer<V>) {
-        let (operator, width) = (self.operator, warp.size());
+    /// Puts a lane's items of the run at `start` in `sums`, and combines them. Neighbouring lanes
+    /// load neighbouring items.
+    unsafe fn stage(&self, start: usize, sums: Pointer<V>, lane: usize, width: usize) -> V {
+        let (item, identity) = (|index: usize| self.item.call(index), self.operator.identity());
+        let items: [V; ITEMS] =
+            load(start, self.len - start, width * ITEMS, (lane, width), identity, &item);
+        let mut total = identity;
+        #[unroll]
+        for k in 0..ITEMS {
+            // SAFETY: the caller vouches for the run, and the element is this lane's.
+            unsafe { sums.offset(k * width + lane).write(items[k]) };
+            if O::COMMUTATIVE {
+                total = self.operator.combine(total, items[k]);
+            }
+        }
+        total
+    }
+
+    /// Replaces the warp's run of items by their inclusive scan, and returns their total. Each lane
+    /// scans neighbouring items.
+    unsafe fn scan_run(&self, warp: Warp, sums: Pointer<V>) -> V {
+        let operator = self.operator;
         // SAFETY: in each phase, each lane accesses elements of its own.
         unsafe {
-            // Neighbouring lanes load neighbouring items, and then each scans neighbouring items.
-            warp.for_each_lane(|lane| {
-                let item = |index: usize| self.item.call(index);
-                let items: [V; ITEMS] = load(
-                    start,
-                    self.len - start,
-                    width * ITEMS,
-                    (lane.rank(), width),
-                    operator.identity(),
-                    &item,
-                );
-                #[unroll]
-                for k in 0..ITEMS {
-                    sums.offset(k * width + lane.rank()).write(items[k]);
-                }
-            });
             let own = warp.map(|lane| {
                 let mut own = *sums.offset(lane.rank() * ITEMS).cast::<[V; ITEMS]>().as_ref();
                 #[unroll]
@@ -231,41 +241,50 @@ where
                     sums.offset(lane.rank() * ITEMS + k)
                         .write(operator.combine(before, own[lane][k]));
                 }
-                if lane.rank() == width - 1 {
-                    total.write(totals[lane]);
-                }
             });
+            warp.broadcast(&totals, warp.size() - 1)
         }
     }
 
-    /// The last warp publishes the tile's total while the first ones fetch what precedes it.
-    unsafe fn exchange(
+    /// The last warp publishes the tile's total, given each warp's.
+    unsafe fn publish(
+        &self,
+        warp: Warp,
+        tile: usize,
+        totals: Pointer<V>,
+        rooms: Pointer<Pieces<V>>,
+    ) {
+        if warp.rank() != warp.count() - 1 || self.pass == Pass::Prefixes {
+            return;
+        }
+        let room = rooms.offset(look_back_warps(warp.count()) * warp.size());
+        let top = if self.pass == Pass::Only { self.ledger.tree.levels } else { 1 };
+        // SAFETY: the entries are of this and earlier tiles, whose teams have started.
+        unsafe {
+            let total = warp.single(|| self.fold(self.operator.identity(), totals, warp.count()));
+            self.ledger.publish_upwards(warp, room, tile, total, top, self.operator);
+        }
+    }
+
+    /// The first warps fetch the parts of what precedes the tile.
+    unsafe fn look_back(
         &self,
         warp: Warp,
         tile: usize,
         parts: Pointer<V>,
         rooms: Pointer<Pieces<V>>,
     ) {
-        let (ledger, operator, preceding) = (self.ledger, self.operator, self.ledger.tree.parts());
-        let readers = look_back_warps(warp.count());
-        // SAFETY: the entries are of this and earlier tiles, whose teams have started.
-        unsafe {
-            if warp.rank() == warp.count() - 1 && self.pass != Pass::Prefixes {
-                let room = rooms.offset(readers * warp.size());
-                let total = warp.single(|| {
-                    self.fold(operator.identity(), parts.offset(preceding), warp.count())
-                });
-                let top = if self.pass == Pass::Only { ledger.tree.levels } else { 1 };
-                ledger.publish_upwards(warp, room, tile, total, top, operator);
+        let (tree, readers) = (self.ledger.tree, look_back_warps(warp.count()));
+        let mut part = warp.rank();
+        while warp.rank() < readers && part < tree.parts() {
+            let (room, (level, entries)) =
+                (rooms.offset(warp.rank() * warp.size()), tree.part(tile, part));
+            // SAFETY: the entries are of earlier tiles, whose teams have started.
+            unsafe {
+                let total = self.ledger.combine(warp, room, level, entries, self.operator);
+                parts.offset(tree.parts() - 1 - part).write(total);
             }
-            let mut part = warp.rank();
-            while warp.rank() < readers && part < preceding && self.pass != Pass::Totals {
-                let room = rooms.offset(warp.rank() * warp.size());
-                let (level, entries) = ledger.tree.part(tile, part);
-                let total = ledger.combine(warp, room, level, entries, operator);
-                parts.offset(preceding - 1 - part).write(total);
-                part += readers;
-            }
+            part += readers;
         }
     }
 

@@ -31,7 +31,7 @@ const LARGEST_BOUNDED_VALUE: usize = 16;
 
 /// Teams that a long reduction starts for each compute unit: a few times as many as fit at once,
 /// so that units that finish early find more to do.
-pub(super) const REDUCE_TEAMS_PER_UNIT: usize = 16;
+pub(super) const REDUCE_TEAMS_PER_UNIT: usize = 32;
 
 /// The longest chain of additions that counts as pairwise, as in NumPy's blocks.
 pub(super) const LONGEST_CHAIN: usize = 16;
