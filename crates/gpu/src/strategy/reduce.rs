@@ -155,8 +155,8 @@ where
                 return;
             }
             // SAFETY: as above.
-            total = self
-                .reduce(team, team.count(), &|rank| unsafe { self.results.read_unchecked(rank) });
+            let result = |rank: usize| unsafe { self.results.read_unchecked(rank) };
+            total = self.reduce(team, team.count(), &result);
         }
         self.finish.finish(team, total);
     }

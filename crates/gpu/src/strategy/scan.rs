@@ -290,16 +290,16 @@ where
 
     /// `first` combined with `count` values.
     unsafe fn fold(&self, first: V, values: Pointer<V>, count: usize) -> V {
-        // SAFETY: the caller vouches for the values.
         (0..count as u32).fold(first, |sum, i| {
+            // SAFETY: the caller vouches for the values.
             self.operator.combine(sum, unsafe { *values.offset(i as usize).as_ref() })
         })
     }
 
     /// Calls the sink for a lane's items of the run at `start`, which `base` precedes.
     unsafe fn emit(&self, start: usize, sums: Pointer<V>, base: V, lane: usize, width: usize) {
-        // SAFETY: the caller vouches for the run.
         let through = |position: usize| {
+            // SAFETY: the caller vouches for the run.
             self.operator.combine(base, unsafe { *sums.offset(position).as_ref() })
         };
         let emit = |position: usize| {

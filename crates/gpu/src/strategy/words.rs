@@ -50,9 +50,9 @@ impl<V: Plain> Pieces<V> {
             let mut arrived = ARRIVED;
             for batch in 0..Self::WORDS.div_ceil(BATCH) {
                 let first = batch * BATCH;
-                // SAFETY: the caller's promise.
                 let fetch = |k| {
                     if first + k < Self::WORDS {
+                        // SAFETY: the caller's promise.
                         unsafe { words.offset(first + k).load() }
                     } else {
                         0
