@@ -18,6 +18,8 @@ template <class T, class F> DEVICE T truncate(F x) {
   return x != x ? T(0) : x >= F(high) ? high : x <= F(low) ? low : T(x);
 }
 
+DEVICE u32 opaque(u32 x) { return x; }
+
 DEVICE f32 half_to_float(u16 x) { return f32(__builtin_bit_cast(_Float16, x)); }
 DEVICE u16 float_to_half(f32 x) { return __builtin_bit_cast(u16, _Float16(x)); }
 

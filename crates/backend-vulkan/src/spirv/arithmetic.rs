@@ -26,6 +26,7 @@ impl Module<'_> {
             Unary::Ceil => self.extended(GlslStd450Op::Ceil, &[a]),
             Unary::Trunc => self.extended(GlslStd450Op::Trunc, &[a]),
             Unary::RoundEven => self.extended(GlslStd450Op::RoundEven, &[a]),
+            Unary::Opaque => a,
             Unary::HalfToFloat => self.half_to_float(a),
             Unary::FloatToHalf => self.float_to_half(a),
             _ if a.ty == U64 => self.wide_bit_operation(op, a),

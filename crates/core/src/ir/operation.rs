@@ -60,6 +60,8 @@ pub enum Unary {
     TrailingZeros,
     /// A `U32` or `U64` with its bits in reverse order.
     ReverseBits,
+    /// This `U32`, with a hint that a device's compiler should not look at how it was made.
+    Opaque,
     /// The `F32` equal to the IEEE binary16 number whose bits are this `U16`.
     HalfToFloat,
     /// The bits, as a `U16`, of the binary16 number nearest to this `F32`, ties to even.

@@ -169,6 +169,7 @@ impl Validator<'_> {
                     ty == U32 && matches!(self.ty(a), U32 | U64)
                 }
                 Unary::ReverseBits => same(a) && matches!(ty, U32 | U64),
+                Unary::Opaque => same(a) && ty == U32,
                 Unary::HalfToFloat => (self.ty(a), ty) == (U16, F32),
                 Unary::FloatToHalf => (self.ty(a), ty) == (F32, U16),
                 _ => same(a) && ty.is_float(),

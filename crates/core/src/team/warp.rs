@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Group, Lanewise, Private, Team, Warp};
-use crate::ir::ShuffleMode;
+use crate::ir::{ShuffleMode, Unary};
 use crate::lower;
 use crate::{Plain, device};
 
@@ -12,6 +12,14 @@ use crate::{Plain, device};
 fn hardware_width() -> usize {
     // A CPU has none, and this is the one that most code is written for.
     32
+}
+
+/// Keeps NVIDIA's optimiser from turning a bit's test into shifts. Its assembler then tests seven
+/// bits in one instruction.
+#[device]
+#[intrinsic(|l, a| lower::arithmetic::unary(l, a, Unary::Opaque))]
+fn opaque(bit: u32) -> u32 {
+    bit
 }
 
 #[device]
@@ -119,7 +127,7 @@ impl Warp {
         let mut peers = self.private(u64::MAX >> (64 - self.size()));
         #[unroll]
         for bit in 0..bits {
-            let is_set = self.map(|lane| keys[lane] & (1 << bit) != 0);
+            let is_set = self.map(|lane| opaque(keys[lane] & (1 << bit)) != 0);
             let set = self.ballot(&is_set);
             self.update(&mut peers, |lane, peers| *peers &= if is_set[lane] { set } else { !set });
         }

@@ -119,6 +119,7 @@ fn unary(op: Unary, ty: Scalar, a: &str) -> String {
         Unary::LeadingZeros => format!("__clz{long}({a})"),
         Unary::TrailingZeros => format!("__clz{long}(__brev{long}({a}))"),
         Unary::ReverseBits => format!("__brev{long}({a})"),
+        Unary::Opaque => format!("opaque({a})"),
         Unary::HalfToFloat => format!("half_to_float({a})"),
         Unary::FloatToHalf => format!("float_to_half({a})"),
     }

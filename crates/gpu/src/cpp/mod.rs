@@ -31,6 +31,7 @@ pub trait Dialect {
     /// | `T* global<T>(u64)` | the pointer for a device address |
     /// | `T* scratch<T>(u32)` | the pointer that far into `scratch_base` |
     /// | `T load_read_only<T>(u64)` | a load from memory that the launch does not write |
+    /// | `u32 opaque(u32)` | its argument, hidden from the optimiser where that helps |
     /// | `T truncate<T>(f32 or f64)` | Rust's `as`, to a 32- or 64-bit integer |
     /// | `f32 half_to_float(u16)`, `u16 float_to_half(f32)` | binary16 conversions |
     /// | `void lanes_barrier<WIDTH>()` | a barrier among `WIDTH` lanes |
