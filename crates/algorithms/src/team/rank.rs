@@ -1,7 +1,7 @@
 //! The stable rank of a tile's items by a digit.
 
 use granum::memory::Pointer;
-use granum::{DeviceType, Lane, Private, Scratch, Team, Warp, device};
+use granum::{DeviceType, Lane, Plain, Private, Scratch, Team, Warp, device, zeroed};
 
 use super::Arrangement;
 
@@ -50,6 +50,8 @@ pub struct RadixRank<const N: usize> {
     bits: u32,
     valid: Option<usize>,
     is_skewed: bool,
+    /// Zero, which no compiler knows.
+    zero: u32,
 }
 
 /// A tile is skewed if a digit has more than one in this many of its items.
@@ -125,7 +127,17 @@ impl<const N: usize> RadixRank<N> {
             totals[lane] % SKEW_MARK - if lane.rank() == radix - 1 { padding } else { 0 }
         });
         let is_skewed = marks >= SKEW_MARK || padding > 0;
-        Self { counts, starts, cursors, team, bits, valid, is_skewed }
+        let zero = marks % SKEW_MARK - tile as u32;
+        let valid = valid.is_some().then_some(valid.unwrap_or(0) + zero as usize);
+        Self { counts, starts, cursors, team, bits, valid, is_skewed, zero }
+    }
+
+    /// A copy of `items` to take digits from when placing. Compilers would otherwise keep each digit
+    /// from the count on, which takes twice the registers.
+    pub fn afresh<T: Plain>(&self, items: &Private<[T; N]>) -> Private<[T; N]> {
+        self.team.map(|lane| {
+            std::array::from_fn(|item| if self.zero == 0 { items[lane][item] } else { zeroed() })
+        })
     }
 
     /// Calls `place(lane, item, rank)` for each item, valid or not, and returns the ranks. `digit`
@@ -207,26 +219,24 @@ unsafe fn advance(
     bits: u32,
 ) -> Private<u32> {
     let peers = warp.match_any(digits, bits);
-    let below = warp.map(|lane| ones(warp, peers[lane] & ((1 << lane.rank() as u32) - 1)));
-    let leaders = warp.map(|lane| highest(warp, peers[lane]));
-    let firsts = warp.map(|lane| match lane.rank() as u32 == leaders[lane] as u32 {
-        // SAFETY: the caller vouches for the cursor.
-        true => unsafe { cursors.offset(digits[lane] as usize).fetch_add(below[lane] + 1) },
-        false => 0,
-    });
-    let firsts = warp.shuffle(&firsts, &leaders);
-    warp.map(|lane| firsts[lane] + below[lane])
+    // SAFETY: the caller vouches for the cursors, and one lane writes each after all have read.
+    unsafe {
+        let cursor = |lane: Lane| cursors.offset(digits[lane] as usize);
+        let ranks = warp.map(|lane| {
+            *cursor(lane).as_ref() + ones(warp, peers[lane] & ((1 << lane.rank() as u32) - 1))
+        });
+        warp.for_each_lane(|lane| {
+            let above = peers[lane] & (!1 << lane.rank() as u32);
+            if if warp.size() <= 32 { above as u32 == 0 } else { above == 0 } {
+                cursor(lane).write(ranks[lane] + 1);
+            }
+        });
+        ranks
+    }
 }
 
 /// How many lanes a mask names. Narrow warps need no 64-bit arithmetic.
 #[device]
 fn ones(warp: Warp, lanes: u64) -> u32 {
     if warp.size() <= 32 { (lanes as u32).count_ones() } else { lanes.count_ones() }
-}
-
-/// The highest lane that a mask names.
-#[device]
-fn highest(warp: Warp, lanes: u64) -> usize {
-    let narrow = warp.size() <= 32;
-    (if narrow { 31 - (lanes as u32).leading_zeros() } else { 63 - lanes.leading_zeros() }) as usize
 }

@@ -35,6 +35,23 @@ impl<'a, T: Plain> Move<'a, T> {
         Self { from, to: if done == passes { destination } else { other } }
     }
 
+    /// Reads a tile. Most are whole, and need no test for each item.
+    unsafe fn load<const N: usize>(
+        self,
+        team: Team,
+        order: Arrangement,
+        first: usize,
+        valid: usize,
+    ) -> Private<[T; N]> {
+        // SAFETY: the caller vouches for the items.
+        unsafe {
+            match valid == team.size() * N {
+                true => order.load_unchecked(team, &self.from, first, None),
+                false => order.load_unchecked(team, &self.from, first, Some(valid)),
+            }
+        }
+    }
+
     /// Copies the items in `first..end`, unless they are there already.
     unsafe fn copy(self, team: Team, first: usize, end: usize) {
         if size_of::<T>() > 0 && !self.from.is(&self.to) {
@@ -157,8 +174,7 @@ impl<K: RadixKey, V: Plain> Pass<'_, K, V, K::Bits> {
             let (staged_keys, staged_values) = (key_scratch.pointer(), value_scratch.pointer());
             let offsets = offset_scratch.pointer();
 
-            let keys: Private<[K; N]> =
-                order.load_unchecked(team, &self.keys.from, first, Some(valid));
+            let keys: Private<[K; N]> = self.keys.load(team, order, first, valid);
             let may_reorder = !has_values && self.is_order_free(first, valid);
             let digit = |lane: Lane, item: usize| self.digit.of(keys[lane][item]);
             let rank = RadixRank::<N>::count(team, bits, Some(valid), &digit);
@@ -167,8 +183,9 @@ impl<K: RadixKey, V: Plain> Pass<'_, K, V, K::Bits> {
                     counted(lane, rank.counts[lane]);
                 }
             });
-            let values: Private<[V; N]> =
-                order.load_unchecked(team, &self.values.from, first, Some(valid));
+            let values: Private<[V; N]> = self.values.load(team, order, first, valid);
+            let keys = rank.afresh(&keys);
+            let digit = |lane: Lane, item: usize| self.digit.of(keys[lane][item]);
             rank.place_unstable_if(may_reorder, &digit, &|lane: Lane, item: usize, rank: u32| {
                 staged_keys.offset(rank as usize).write(keys[lane][item]);
                 staged_values.offset(rank as usize).write(values[lane][item]);

@@ -25,33 +25,27 @@ pub fn bin_words(items: usize) -> usize {
     (items / 2) | 1
 }
 
-/// A monotone map from a range of codes to the bins from 1 on. Bin 0 stays empty.
+/// A monotone map from a range of codes to bins.
 #[derive(Clone, Copy, DeviceType)]
 struct Bins<B> {
     least: B,
-    zeros: u32,
+    shift: u32,
     scale: u32,
 }
 
 #[device]
 impl<B: RadixBits> Bins<B> {
     fn new(least: B, greatest: B, bins: u32) -> Self {
-        let unscaled = Self { least, zeros: (greatest - least).leading_zeros(), scale: 0 };
-        let scale = ((bins - 1) << HALF) / ((unscaled.fraction(greatest) >> HALF) + 1);
-        Self { least, zeros: unscaled.zeros, scale }
-    }
-
-    /// The leading 32 bits of a code's distance from the least.
-    fn fraction(self, code: B) -> u32 {
-        let distance = (code - self.least) << self.zeros;
-        match B::BITS > u32::BITS {
-            true => (distance >> (B::BITS - u32::BITS)).cast(),
-            false => distance.cast::<u32>() << (u32::BITS - B::BITS),
-        }
+        let width = B::BITS - (greatest - least).leading_zeros();
+        let shift = if B::BITS > u32::BITS { width.saturating_sub(u32::BITS) } else { 0 };
+        let range = ((greatest - least) >> shift).cast::<u32>() as f32;
+        // The spare bin is far wider than any rounding error.
+        let scale = (bins - 1) as f32 * const { (1_u64 << u32::BITS) as f32 } / range;
+        Self { least, shift, scale: scale as u32 }
     }
 
     fn of(self, code: B) -> u32 {
-        self.fraction(code).mul_high(self.scale) + 1
+        ((code - self.least) >> self.shift).cast::<u32>().mul_high(self.scale)
     }
 }
 
@@ -158,9 +152,10 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
     fn each_item<const N: usize>(&self, team: Team, lane: Lane, mut f: impl FnMut(usize, u32)) {
         #[unroll]
         for item in 0..N {
-            if Arrangement::Striped.is_valid::<N>(team, (lane, item), Some(self.len as usize)) {
-                f(item, (lane.rank() + item * team.size()) as u32);
+            if !Arrangement::Striped.is_valid::<N>(team, (lane, item), Some(self.len as usize)) {
+                break;
             }
+            f(item, (lane.rank() + item * team.size()) as u32);
         }
     }
 
@@ -197,33 +192,40 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
         let bins = Bins::new(least, greatest, (2 * words * team.size()) as u32);
         // SAFETY: each code has a bin, and the bins' counts give each item a position of its own.
         unsafe {
-            let scratch = team.uninitialized_scratch::<u32>(words * team.size());
-            let table = scratch.pointer();
+            // A zero before the table stands for the end of the bin before the first.
+            let scratch = team.uninitialized_scratch::<u32>(1 + words * team.size());
+            let table = scratch.pointer().offset(1);
             team.for_each_lane(|lane| {
+                if lane.rank() == 0 {
+                    scratch.pointer().write(0);
+                }
                 #[unroll]
                 for word in 0..words {
                     table.offset(lane.rank() * words + word).write(0);
                 }
             });
-            let advance = |key: K| {
+            let advance = |bins: Bins<K::Bits>, key: K| {
                 let bin = bins.of(self.coder.code(key));
                 let shift = bin % 2 * HALF;
                 (table.offset(bin as usize / 2).fetch_add(1 << shift) >> shift) as u16 as u32
             };
             team.for_each_lane(|lane| {
                 self.each_item::<N>(team, lane, |item, _| {
-                    advance(keys[lane][item]);
+                    advance(bins, keys[lane][item]);
                 });
             });
-            if !scan_bins(team, table, words) {
+            let counted = scan_bins(team, table, words);
+            if counted > self.len {
                 return false;
             }
+            // This is the same map. Compilers that knew would keep each item's bin in a register.
+            let bins = Bins { least, shift: bins.shift, scale: bins.scale + (self.len - counted) };
             team.for_each_lane(|lane| {
                 self.each_item::<N>(team, lane, |item, origin| {
-                    staged.put(advance(keys[lane][item]), keys[lane][item], origin);
+                    staged.put(advance(bins, keys[lane][item]), keys[lane][item], origin);
                 });
             });
-            let ends = table.cast::<u16>();
+            let ends = scratch.pointer().cast::<u16>().offset(1);
             self.write_out(team, staged, |(key, origin), _| {
                 let code = self.coder.code(key);
                 let precedes = |position: u32| {
@@ -231,7 +233,7 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
                     is_less((self.coder.code(other.0), other.1), (code, origin)) as u32
                 };
                 // Items of other bins compare as their bins do, so the window may include some.
-                let bin = ends.offset(bins.of(code) as usize - 1);
+                let bin = ends.offset(bins.of(code) as usize);
                 let start = (*bin.as_ref() as u32).min(self.len - WINDOW as u32);
                 let mut rank = start;
                 #[unroll]
@@ -270,11 +272,12 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
                     let (first, step) = order.stripe::<N>(team, lane);
                     std::array::from_fn::<_, N, _>(|item| staged.get((first + item * step) as u32))
                 });
-                let digit = |lane: Lane, item: usize| {
-                    ((self.coder.code(items[lane][item].0) - least) >> shift).cast::<u32>()
-                };
-                RadixRank::<N>::count(team, bits, valid, &digit).place(
-                    &digit,
+                let digit = |key: K| ((self.coder.code(key) - least) >> shift).cast::<u32>();
+                let counted = |lane: Lane, item: usize| digit(items[lane][item].0);
+                let rank = RadixRank::<N>::count(team, bits, valid, &counted);
+                let items = rank.afresh(&items);
+                rank.place(
+                    &|lane: Lane, item: usize| digit(items[lane][item].0),
                     &|lane: Lane, item: usize, rank: u32| {
                         staged.put(rank, items[lane][item].0, items[lane][item].1);
                     },
@@ -295,14 +298,14 @@ fn is_less<B: RadixBits>(a: (B, u32), b: (B, u32)) -> bool {
     join(a) < join(b)
 }
 
-/// Replaces each bin's count by the sum of those before it, unless one is crowded. Returns whether
-/// it has.
+/// Replaces each bin's count by the sum of those before it, and returns the sum of all. If one is
+/// crowded, it returns more than a half word holds instead.
 ///
 /// # Safety
 ///
 /// The table has `words` words for each lane, and counts fewer items than a half word holds.
 #[device]
-unsafe fn scan_bins(team: Team, table: Pointer<u32>, words: usize) -> bool {
+unsafe fn scan_bins(team: Team, table: Pointer<u32>, words: usize) -> u32 {
     let both = |half: u32| half * ((1 << HALF) + 1);
     // SAFETY: each lane stays in its own words.
     unsafe {
@@ -318,7 +321,7 @@ unsafe fn scan_bins(team: Team, table: Pointer<u32>, words: usize) -> bool {
         });
         let (starts, total) = team.scan_lanes(&totals, 0, |a, b| a + b);
         if total >> HALF != 0 {
-            return false;
+            return total;
         }
         team.for_each_lane(|lane| {
             let mut next = starts[lane];
@@ -330,6 +333,6 @@ unsafe fn scan_bins(team: Team, table: Pointer<u32>, words: usize) -> bool {
                 (*pair, next) = (starts, (starts + counts) >> HALF);
             }
         });
-        true
+        total
     }
 }
