@@ -35,7 +35,12 @@ template <class T, class F> DEVICE T truncate(F x) {
   return (sizeof(T) == 4 && sizeof(F) == 4) || x == x ? y : T(0);
 }
 
-DEVICE u32 opaque(u32 x) { asm("" : "+r"(x)); return x; }
+DEVICE u32 opaque(u32 x) {
+#ifndef TRANSPARENT
+  asm("" : "+r"(x));
+#endif
+  return x;
+}
 
 DEVICE f32 half_to_float(u16 x) { f32 y; asm("cvt.f32.f16 %0, %1;" : "=f"(y) : "h"(x)); return y; }
 DEVICE u16 float_to_half(f32 x) { u16 y; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y) : "f"(x)); return y; }

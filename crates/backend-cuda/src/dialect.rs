@@ -63,7 +63,15 @@ impl Toolchain for Compiler {
     /// Gives a cubin or, if the GPU is newer than NVRTC, PTX that the driver finishes.
     fn compile(&self, label: &str, source: &[u8]) -> Result<Compiled> {
         let compile = |kind, architecture, output| {
-            self.nvrtc.compile(label, source, &options(kind, architecture), output)
+            let mut options = options(kind, architecture);
+            self.nvrtc.compile(label, source, &options, output).or_else(|error| {
+                // The assembler can run out of predicates where it tests `opaque` bits together.
+                if !error.to_string().contains("Register allocation failed") {
+                    return Err(error);
+                }
+                options.push("-DTRANSPARENT".into());
+                self.nvrtc.compile(label, source, &options, output)
+            })
         };
         compile("sm", self.architecture, "CUBIN").or_else(|error| {
             if error.to_string().contains("NVRTC_ERROR_INVALID_OPTION") {

@@ -110,9 +110,12 @@ impl Arrangement {
             if let Some(run) = self.vector::<T, N>(source.contiguous(), first, own, valid) {
                 return run.read_vector::<N>();
             }
-            std::array::from_fn(|item| match self.is_valid::<N>(group, (lane, item), valid) {
-                true => source.get(first + own + item * step),
-                false => zeroed(),
+            // An address that is computed outside the tests is computed once.
+            let start = source.contiguous().map(|items| items.offset(first + own));
+            std::array::from_fn(|item| match (self.is_valid::<N>(group, (lane, item), valid), start) {
+                (true, Some(start)) => *start.offset(item * step).as_ref(),
+                (true, None) => source.get(first + own + item * step),
+                (false, _) => zeroed(),
             })
         })
     }

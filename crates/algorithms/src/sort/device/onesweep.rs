@@ -2,10 +2,11 @@
 //!
 //! Teams take the tiles of all passes in order, so whatever one waits for has been started. A tile
 //! learns where its digits go from the ledger, in which each earlier tile posts first its own counts
-//! and then those of all tiles up to it (Adinets and Merrill's Onesweep).
+//! and then those of all tiles up to it (Adinets and Merrill's Onesweep). Nothing here can
+//! fault, so the waits need not watch for that.
 
 use granum::memory::Pointer;
-use granum::{DeviceType, Lane, Plain, Team, device, spin_wait};
+use granum::{DeviceType, Lane, Plain, Team, device};
 
 use super::geometry::digit_bits;
 use super::job::{Job, Signal};
@@ -61,7 +62,6 @@ impl Ledger {
                     break 'search;
                 }
                 if tag != self.own_tag {
-                    spin_wait();
                     continue 'search;
                 }
                 before += words[back] & COUNT_MASK;
@@ -115,11 +115,7 @@ pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
                 own_tag: tag(1),
                 prefix_tag: tag(2),
             };
-            team.single(|| {
-                while finished.load_acquire() < first_ticket {
-                    spin_wait();
-                }
-            });
+            team.single(|| while finished.load_acquire() < first_ticket {});
             let mut done = 0;
             while ticket - first_ticket < tiles {
                 let tile = ticket - first_ticket;
