@@ -112,10 +112,12 @@ impl Arrangement {
             }
             // An address that is computed outside the tests is computed once.
             let start = source.contiguous().map(|items| items.offset(first + own));
-            std::array::from_fn(|item| match (self.is_valid::<N>(group, (lane, item), valid), start) {
-                (true, Some(start)) => *start.offset(item * step).as_ref(),
-                (true, None) => source.get(first + own + item * step),
-                (false, _) => zeroed(),
+            std::array::from_fn(|item| {
+                match (self.is_valid::<N>(group, (lane, item), valid), start) {
+                    (true, Some(start)) => *start.offset(item * step).as_ref(),
+                    (true, None) => source.get(first + own + item * step),
+                    (false, _) => zeroed(),
+                }
             })
         })
     }

@@ -70,11 +70,18 @@ pub unsafe fn scatter<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
         });
         let (starts, _) = team.scan_lanes(&team.map(|lane| counts[lane].0), 0, |a, b| a + b);
         let mut cursors = team.map(|lane| starts[lane] + counts[lane].1);
+        let mut tile = pass.load::<N>(team, items.start, items.end);
         for first in items.clone().step_by(size) {
-            let tile = (first, size.min(items.end - first));
-            let moved =
-                pass.scatter::<usize, BITS, N>(team, tile, |_, _| (), |lane, _| cursors[lane]);
-            team.update(&mut cursors, |lane, cursor| *cursor += moved[lane] as usize);
+            (cursors, tile) = pass.scatter::<usize, _, BITS, N>(
+                team,
+                &tile,
+                |_, _| (),
+                |lane, _| cursors[lane],
+                |moved| {
+                    let cursors = team.map(|lane| cursors[lane] + moved[lane] as usize);
+                    (cursors, pass.load::<N>(team, first + size, items.end))
+                },
+            );
         }
     }
 }

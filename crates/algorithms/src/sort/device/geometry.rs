@@ -3,10 +3,10 @@
 use granum::{Error, Properties, Result, Team, Teams, device};
 
 use super::tuning::{
-    COUNTED_ITEMS, FINISH_WAVES, NARROW_COUNTERS, RESERVED_BYTES_PER_WARP, SAVED_PASSES,
-    STRIDE_DIVISOR, Shape, Shapes, WIDE_WARP,
+    COUNTED_ITEMS, FINISH_WAVES, MERGED_TILES, NARROW_COUNTERS, RESERVED_BYTES_PER_WARP,
+    SAVED_PASSES, STRIDE_DIVISOR, Shape, Shapes, WIDE_WARP,
 };
-use super::{count, onesweep, tile_sort};
+use super::{bins, count, onesweep, tile_sort};
 
 /// The bits of a digit for teams of `size` lanes in warps of `width`: `most`, unless the team has
 /// too few lanes or too many warps.
@@ -58,6 +58,8 @@ pub struct Geometry {
     pub is_onesweep: bool,
     /// The most items that one team sorts by itself.
     pub capacity: usize,
+    /// Whether the items are so few that they are sorted in tiles of that size, and merged.
+    pub has_few_tiles: bool,
     /// The greatest distance between cuts that still occupies the whole device.
     pub max_stride: usize,
     /// The most cuts of a finish; 0 if codes are too short for one.
@@ -94,7 +96,7 @@ impl Geometry {
         })?;
         let finish = fit(shapes.finish, &|size| {
             let origin_bytes = if value_bytes == 0 { 0 } else { size_of::<tile_sort::Origin>() };
-            let bins = size * tile_sort::bin_words(items) * size_of::<u32>();
+            let bins = size * bins::bin_words(items) * size_of::<u32>();
             size * items * (key_bytes + value_bytes + origin_bytes) + bins.max(rank_bytes(size))
         })?;
         let digit_bits = bits(pass.size);
@@ -122,6 +124,7 @@ impl Geometry {
             tiles,
             is_onesweep: device.forward_progress && onesweep::can_count(len, tiles, places),
             capacity,
+            has_few_tiles: len <= capacity * MERGED_TILES,
             max_stride,
             cuts: if places > SAVED_PASSES { runs + 1 } else { 0 },
             count: grid(count, len.div_ceil(count.size * COUNTED_ITEMS), resident(count)),

@@ -1,6 +1,7 @@
 //! The radix sort of a GPU space.
 //!
-//! What fits one team's scratch memory is sorted there, in one launch. Otherwise:
+//! What fits one team's scratch memory is sorted there in one launch, and a [`few_tiles`] of that
+//! size take two. Otherwise:
 //!
 //! 1. One read of the keys counts every digit, and the last team makes a [`plan`].
 //! 2. The first *round* makes a stable [`pass`] for each of the *leading* digits, least significant
@@ -11,8 +12,10 @@
 //! A round is one [`onesweep`] launch where teams may wait for each other, and [`chunked`]
 //! otherwise. The launches never depend on the keys, so a graph can capture them.
 
+mod bins;
 mod chunked;
 mod count;
+mod few_tiles;
 mod finish;
 mod geometry;
 mod job;
@@ -28,11 +31,9 @@ use std::marker::PhantomData;
 use granum::memory::Arena;
 use granum::{ExecutionSpace, Plain, Result, Team, kernel};
 
-use self::geometry::{Geometry, Grid, Problem};
+use self::geometry::{Geometry, Problem};
 use self::job::Job;
-use self::pass::Move;
 use self::plan::Limits;
-use self::tile_sort::TileSort;
 use self::tuning::{DIGIT_BITS, MOVED_VALUE_BYTES, STRIDE_DIVISOR, Shape, Shapes, with_items};
 use super::column::Buffers;
 use super::radix::Need;
@@ -51,8 +52,8 @@ pub(super) fn need<E: ExecutionSpace, K: RadixKey, V: Plain>(
     }
     let (geometry, _) =
         tuning.apply(Choice::<E, K, V> { exec, len, coder, values: PhantomData })?;
-    Ok(match len <= geometry.capacity {
-        true => Need { bytes: 0, spare: false },
+    Ok(match geometry.has_few_tiles {
+        true => Need { bytes: 0, spare: len > geometry.capacity },
         false => Need { bytes: Job::<K, V, K::Bits>::bytes::<E::Memory>(&geometry), spare: true },
     })
 }
@@ -109,13 +110,12 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain> Tunable for Choice<'_, E, K, V> {
     type Output = Result<(Geometry, Launch<E, K, V>)>;
 
     fn automatic(self) -> Self::Output {
-        let device = self.exec.properties();
-        let shapes = tuning::shapes(device);
+        let (device, len) = (self.exec.properties(), self.len);
         macro_rules! by_device {
             ($long:literal, $short:literal) => {
-                match tuning::has_long_tiles(device) {
-                    true => self.with::<DIGIT_BITS, $long>(shapes),
-                    false => self.with::<DIGIT_BITS, $short>(shapes),
+                match tuning::has_long_tiles(device, len) {
+                    true => self.with::<DIGIT_BITS, $long>(tuning::shapes(device, len, $long)),
+                    false => self.with::<DIGIT_BITS, $short>(tuning::shapes(device, len, $short)),
                 }
             };
         }
@@ -124,8 +124,11 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain> Tunable for Choice<'_, E, K, V> {
 
     fn tuned<const BITS: u32, const N: usize>(self, tuning: Tuning<BITS, N>) -> Self::Output {
         let shape = Shape { size: tuning.team_size, per_unit: tuning.teams_per_unit };
-        let shapes =
-            Shapes { pass: shape, finish: shape, ..tuning::shapes(self.exec.properties()) };
+        let shapes = Shapes {
+            pass: shape,
+            finish: shape,
+            ..tuning::shapes(self.exec.properties(), self.len, N)
+        };
         self.with::<BITS, N>(shapes)
     }
 }
@@ -138,16 +141,9 @@ fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N
     geometry: &Geometry,
     arena: Arena<'a, E::Memory>,
 ) -> Result<()> {
-    let len = keys.source.len();
-    if len <= geometry.capacity {
-        let moves = (Move::after(keys, false, 0, 0), Move::after(values, false, 0, 0));
-        // SAFETY: there is one team if there are items, and they fit it.
-        let whole = kernel!("sort: tile", |team: Team| unsafe {
-            TileSort::new(moves, coder, 0, len).run::<BITS, N>(team);
-        });
-        return exec.parallel_for(Grid { teams: len.min(1), ..geometry.finish }.policy(), whole);
+    if geometry.has_few_tiles {
+        return few_tiles::launch::<K, V, BITS, N>(exec, (keys, values), coder, geometry);
     }
-
     let job = Job::new(exec, (keys, values), coder, geometry, arena)?;
     let &Geometry { capacity, max_stride, cuts, .. } = geometry;
     let min_stride = if cuts > 0 { capacity.div_ceil(STRIDE_DIVISOR) } else { capacity };

@@ -116,23 +116,29 @@ pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
                 prefix_tag: tag(2),
             };
             team.single(|| while finished.load_acquire() < first_ticket {});
-            let mut done = 0;
-            while ticket - first_ticket < tiles {
-                let tile = ticket - first_ticket;
-                let first = tile as usize * size;
-                let valid = size.min(job.len() - first);
-                if is_copy {
-                    pass.copy(team, first, first + valid);
-                } else {
-                    pass.scatter::<u32, BITS, N>(
-                        team,
-                        (first, valid),
-                        |lane, count| ledger.post(tile, lane, count),
-                        |lane, count| starts[lane] + ledger.look_back(tile, lane, count),
-                    );
+            let first = |ticket: u32| (ticket - first_ticket) as usize * size;
+            if is_copy {
+                while first(ticket) < job.len() {
+                    pass.copy(team, first(ticket), job.len().min(first(ticket) + size));
+                    ticket = started.fetch_add(1);
                 }
+                return;
+            }
+            let mut done = 0;
+            let mut items = pass.load::<N>(team, first(ticket), job.len());
+            while items.valid > 0 {
+                let tile = ticket - first_ticket;
+                (ticket, items) = pass.scatter::<u32, _, BITS, N>(
+                    team,
+                    &items,
+                    |lane, count| ledger.post(tile, lane, count),
+                    |lane, count| starts[lane] + ledger.look_back(tile, lane, count),
+                    |_| {
+                        let ticket = started.fetch_add(1);
+                        (ticket, pass.load::<N>(team, first(ticket), job.len()))
+                    },
+                );
                 done += 1;
-                ticket = started.fetch_add(1);
             }
             finished.fetch_add_acq_rel(done);
         }

@@ -1,7 +1,7 @@
 //! A pass, which orders all items by one digit, and the work of one of its tiles.
 
 use granum::memory::Pointer;
-use granum::{DeviceType, Integer, Lane, Number, Plain, Private, Team, device};
+use granum::{DeviceType, Integer, Lane, Number, Plain, Private, Team, device, zeroed};
 
 use super::geometry::digit_bits;
 use super::job::{Job, Signal};
@@ -59,6 +59,17 @@ impl<'a, T: Plain> Move<'a, T> {
             team.for_each(first..end, |index| unsafe { self.to.set(index, self.from.get(index)) });
         }
     }
+}
+
+/// Up to `N` items for each lane, in registers.
+#[derive(DeviceType)]
+pub struct Tile<K, V, const N: usize> {
+    keys: Private<[K; N]>,
+    values: Private<[V; N]>,
+    /// How many items it has.
+    pub valid: usize,
+    /// Its first and its last key, if there are no values.
+    ends: (K, K),
 }
 
 /// A series of passes, least significant digit first.
@@ -147,24 +158,50 @@ impl<K: RadixKey, V: Plain> Pass<'_, K, V, K::Bits> {
         }
     }
 
-    /// Moves the tile of `valid` items at `first`, and returns each digit's count in its lane.
-    ///
-    /// The lane of each digit calls `counted` with that count, and as late as possible `locate`,
-    /// which gives the index that the tile's first item with that digit goes to.
+    /// Starts to read the tile at `first`, which ends by `end`. It may be empty.
     ///
     /// # Safety
     ///
-    /// The items exist, there is at least one, and `locate` gives each tile and digit its own room.
-    pub unsafe fn scatter<O: Integer, const BITS: u32, const N: usize>(
+    /// There are items, and at least `end`. Nothing writes them in this pass.
+    pub unsafe fn load<const N: usize>(
         &self,
         team: Team,
-        (first, valid): (usize, usize),
+        first: usize,
+        end: usize,
+    ) -> Tile<K, V, N> {
+        let (first, order) = (first.min(end), Arrangement::WarpStriped(team.warp_width()));
+        let valid = (end - first).min(team.size() * N);
+        let last = (first + valid).max(1) - 1;
+        // SAFETY: the caller vouches for the items.
+        unsafe {
+            let ends = match size_of::<V>() {
+                0 => (self.keys.from.get(first.min(last)), self.keys.from.get(last)),
+                _ => zeroed(),
+            };
+            let keys = self.keys.load(team, order, first, valid);
+            Tile { keys, values: self.values.load(team, order, first, valid), valid, ends }
+        }
+    }
+
+    /// Moves a tile.
+    ///
+    /// The lane of each digit calls `counted` with that count, and as late as possible `locate`,
+    /// which gives the index that the tile's first item with that digit goes to. Once the tile
+    /// has left its registers, the team calls `next` with the counts, so that it can load another
+    /// while this one is written. Returns what `next` does.
+    ///
+    /// # Safety
+    ///
+    /// The tile is not empty, and `locate` gives each tile and digit its own room.
+    pub unsafe fn scatter<O: Integer, R, const BITS: u32, const N: usize>(
+        &self,
+        team: Team,
+        items: &Tile<K, V, N>,
         counted: impl Fn(Lane, u32),
         locate: impl Fn(Lane, u32) -> O,
-    ) -> Private<u32> {
-        let (bits, tile, has_values) =
-            (digit_bits(team, BITS), team.size() * N, size_of::<V>() > 0);
-        let order = Arrangement::WarpStriped(team.warp_width());
+        next: impl Fn(&Private<u32>) -> R,
+    ) -> R {
+        let (bits, tile, valid) = (digit_bits(team, BITS), team.size() * N, items.valid);
         // SAFETY: the ranks are a permutation of the tile, so each staged item is written once, and
         // each digit has an offset before any is read. The caller vouches for global memory.
         unsafe {
@@ -174,21 +211,19 @@ impl<K: RadixKey, V: Plain> Pass<'_, K, V, K::Bits> {
             let (staged_keys, staged_values) = (key_scratch.pointer(), value_scratch.pointer());
             let offsets = offset_scratch.pointer();
 
-            let keys: Private<[K; N]> = self.keys.load(team, order, first, valid);
-            let may_reorder = !has_values && self.is_order_free(first, valid);
-            let digit = |lane: Lane, item: usize| self.digit.of(keys[lane][item]);
+            let may_reorder = size_of::<V>() == 0 && self.is_order_free(items.ends);
+            let digit = |lane: Lane, item: usize| self.digit.of(items.keys[lane][item]);
             let rank = RadixRank::<N>::count(team, bits, Some(valid), &digit);
             team.for_each_lane(|lane| {
                 if lane.rank() < 1 << bits {
                     counted(lane, rank.counts[lane]);
                 }
             });
-            let values: Private<[V; N]> = self.values.load(team, order, first, valid);
-            let keys = rank.afresh(&keys);
+            let keys = rank.afresh(&items.keys);
             let digit = |lane: Lane, item: usize| self.digit.of(keys[lane][item]);
             rank.place_unstable_if(may_reorder, &digit, &|lane: Lane, item: usize, rank: u32| {
                 staged_keys.offset(rank as usize).write(keys[lane][item]);
-                staged_values.offset(rank as usize).write(values[lane][item]);
+                staged_values.offset(rank as usize).write(items.values[lane][item]);
             });
             team.for_each_lane(|lane| {
                 if lane.rank() < 1 << bits {
@@ -196,16 +231,15 @@ impl<K: RadixKey, V: Plain> Pass<'_, K, V, K::Bits> {
                     offsets.offset(lane.rank()).write(offset);
                 }
             });
+            let result = next(&rank.counts);
             self.write_out::<O, N>(team, valid, (staged_keys, staged_values), offsets);
-            team.map(|lane| rank.counts[lane])
+            result
         }
     }
 
-    /// Whether nobody can tell if keys with one digit change places within this tile: they are
+    /// Whether nobody can tell if keys with one digit change places within a tile: they are
     /// compared whole, and agree on all that the round has sorted.
-    unsafe fn is_order_free(&self, first: usize, valid: usize) -> bool {
-        // SAFETY: the caller vouches for the tile.
-        let ends = unsafe { (self.keys.from.get(first), self.keys.from.get(first + valid - 1)) };
+    fn is_order_free(&self, ends: (K, K)) -> bool {
         let differing = self.coder.code(ends.0) ^ self.coder.code(ends.1);
         self.coder.bits() == <K::Bits as Integer>::BITS
             && differing & self.sorted == <K::Bits as Number>::ZERO

@@ -3,7 +3,10 @@
 use granum::{DeviceType, Plain, Team, bit_cast, device};
 
 use super::job::Job;
-use super::tuning::{PEAK_DEVIATIONS, RUN_DEVIATIONS, RUN_MARGIN, SAVED_PASSES, WEAK_DIGIT_SHARE};
+use super::tuning::{
+    FEW_REPEATS, PEAK_DEVIATIONS, RUN_DEVIATIONS, RUN_MARGIN, SAVED_CROWDED_PASSES, SAVED_PASSES,
+    WEAK_DIGIT_SHARE,
+};
 use crate::sort::RadixKey;
 
 /// The passes of a sort. Sets of places are masks, in which bit 0 is the least significant digit.
@@ -102,7 +105,8 @@ fn choose(
             run *= if share > WEAK_DIGIT_SHARE { 1.0 } else { share };
         }
     }
-    if (varying ^ leading).count_ones() < SAVED_PASSES || leading == 0 {
+    let worthwhile = if repeats > FEW_REPEATS { SAVED_CROWDED_PASSES } else { SAVED_PASSES };
+    if (varying ^ leading).count_ones() < worthwhile || leading == 0 {
         return Plan { varying, leading: varying, stride: 0, reach: 0 };
     }
     let needed = reach(run).min(max_reach) as u32;

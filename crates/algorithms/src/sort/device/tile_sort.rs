@@ -5,49 +5,17 @@
 //! the cost does not depend on the keys' width. A tile with a crowded bin is sorted digit by digit.
 
 use granum::memory::Pointer;
-use granum::{DeviceType, Integer, Lane, Number, Plain, Private, Team, device};
+use granum::{DeviceType, Integer, Lane, Number, Plain, Private, Sum, Team, device};
 
+use super::bins::{Bins, HALF, bin_words, scan_bins};
 use super::geometry::digit_bits;
 use super::pass::Move;
-use super::tuning::{CROWD, WINDOW};
+use super::tuning::{TRIAL_DIGITS, WINDOW};
 use crate::sort::{Coder, RadixBits, RadixKey};
 use crate::team::{Arrangement, RadixRank};
 
 /// An item's position in the unsorted tile.
 pub type Origin = u16;
-
-/// Two bins share a word.
-const HALF: u32 = u16::BITS;
-
-/// The words of bins for each lane. An odd number keeps lanes that scan their own in different banks.
-#[device]
-pub fn bin_words(items: usize) -> usize {
-    (items / 2) | 1
-}
-
-/// A monotone map from a range of codes to bins.
-#[derive(Clone, Copy, DeviceType)]
-struct Bins<B> {
-    least: B,
-    shift: u32,
-    scale: u32,
-}
-
-#[device]
-impl<B: RadixBits> Bins<B> {
-    fn new(least: B, greatest: B, bins: u32) -> Self {
-        let width = B::BITS - (greatest - least).leading_zeros();
-        let shift = if B::BITS > u32::BITS { width.saturating_sub(u32::BITS) } else { 0 };
-        let range = ((greatest - least) >> shift).cast::<u32>() as f32;
-        // The spare bin is far wider than any rounding error.
-        let scale = (bins - 1) as f32 * const { (1_u64 << u32::BITS) as f32 } / range;
-        Self { least, shift, scale: scale as u32 }
-    }
-
-    fn of(self, code: B) -> u32 {
-        ((code - self.least) >> self.shift).cast::<u32>().mul_high(self.scale)
-    }
-}
 
 /// The tile in scratch memory. Values stay in their first order, and origins lead to them.
 #[derive(Clone, Copy, DeviceType)]
@@ -218,8 +186,7 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
             if counted > self.len {
                 return false;
             }
-            // This is the same map. Compilers that knew would keep each item's bin in a register.
-            let bins = Bins { least, shift: bins.shift, scale: bins.scale + (self.len - counted) };
+            let bins = bins.afresh(self.len - counted);
             team.for_each_lane(|lane| {
                 self.each_item::<N>(team, lane, |item, origin| {
                     staged.put(advance(bins, keys[lane][item]), keys[lane][item], origin);
@@ -248,6 +215,7 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
     }
 
     /// Sorts by a stable pass for each digit in which the codes' distances from the least differ.
+    /// Of many digits it tries the leading few first, which are enough if crowds are of equal keys.
     unsafe fn by_digits<const BITS: u32, const N: usize>(
         &self,
         team: Team,
@@ -267,7 +235,10 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
                 }
             });
             let end = <K::Bits as Integer>::BITS - (greatest - least).leading_zeros();
-            for shift in (self.coder.lowest_bit()..end).step_by(bits as usize) {
+            let (lowest, trial) = (self.coder.lowest_bit(), TRIAL_DIGITS * bits);
+            let mut is_trial = end.saturating_sub(lowest) >= 2 * trial;
+            let mut shift = if is_trial { end - trial } else { lowest };
+            while shift < end {
                 let items = team.map(|lane| {
                     let (first, step) = order.stripe::<N>(team, lane);
                     std::array::from_fn::<_, N, _>(|item| staged.get((first + item * step) as u32))
@@ -282,9 +253,20 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
                         staged.put(rank, items[lane][item].0, items[lane][item].1);
                     },
                 );
+                shift += bits;
+                if shift >= end && is_trial && !self.is_sorted(team, staged) {
+                    (shift, is_trial) = (lowest, false);
+                }
             }
             self.write_out(team, staged, |_, position| position);
         }
+    }
+
+    /// Whether the staged tile is in order.
+    unsafe fn is_sorted(&self, team: Team, staged: Staged<K, V>) -> bool {
+        // SAFETY: the caller has staged the tile.
+        let code = |position: usize| self.coder.code(unsafe { staged.get(position as u32) }.0);
+        team.reduce(1..self.len as usize, Sum, |at| (code(at) < code(at - 1)) as u32) == 0
     }
 }
 
@@ -296,43 +278,4 @@ fn is_less<B: RadixBits>(a: (B, u32), b: (B, u32)) -> bool {
     }
     let join = |(code, origin): (B, u32)| (code.cast::<u64>() << u32::BITS) | origin as u64;
     join(a) < join(b)
-}
-
-/// Replaces each bin's count by the sum of those before it, and returns the sum of all. If one is
-/// crowded, it returns more than a half word holds instead.
-///
-/// # Safety
-///
-/// The table has `words` words for each lane, and counts fewer items than a half word holds.
-#[device]
-unsafe fn scan_bins(team: Team, table: Pointer<u32>, words: usize) -> u32 {
-    let both = |half: u32| half * ((1 << HALF) + 1);
-    // SAFETY: each lane stays in its own words.
-    unsafe {
-        let totals = team.map(|lane| {
-            let (mut sums, mut bits) = (0, 0);
-            #[unroll]
-            for word in 0..words {
-                let counts = *table.offset(lane.rank() * words + word).as_ref();
-                (sums, bits) = (sums + counts, bits | counts);
-            }
-            let is_crowded = bits & !both(CROWD - 1) != 0;
-            (both(sums) >> HALF) + ((is_crowded as u32) << HALF)
-        });
-        let (starts, total) = team.scan_lanes(&totals, 0, |a, b| a + b);
-        if total >> HALF != 0 {
-            return total;
-        }
-        team.for_each_lane(|lane| {
-            let mut next = starts[lane];
-            #[unroll]
-            for word in 0..words {
-                let pair = table.offset(lane.rank() * words + word).as_mut();
-                let counts = *pair;
-                let starts = both(next) + (counts << HALF);
-                (*pair, next) = (starts, (starts + counts) >> HALF);
-            }
-        });
-        total
-    }
 }

@@ -18,10 +18,14 @@ pub const COUNTED_ITEMS: usize = 16;
 /// Scratch counters for each lane that counts digits. Copies of a counter avoid bank conflicts.
 pub const COUNTERS_PER_LANE: usize = 32;
 /// The earlier tiles whose counts a lane reads at a time.
-pub const LOOK_BACK: usize = 4;
+pub const LOOK_BACK: usize = 8;
 
 /// The fewest passes that are worth replacing by a finish.
 pub const SAVED_PASSES: u32 = 2;
+/// The same, if keys are expected to come more than [`FEW_REPEATS`] times and so crowd its bins.
+pub const SAVED_CROWDED_PASSES: u32 = 5;
+/// See [`SAVED_CROWDED_PASSES`].
+pub const FEW_REPEATS: f32 = 5.0;
 /// A digit whose commonest value has more than this share of the keys is expected to split no run:
 /// such digits, as of a sign's extension, tend to repeat each other.
 pub const WEAK_DIGIT_SHARE: f32 = 0.25;
@@ -41,6 +45,17 @@ pub const FINISH_WAVES: usize = 16;
 pub const WINDOW: usize = 4;
 /// A tile with a bin of this many items, a power of two, is sorted digit by digit.
 pub const CROWD: u32 = 32;
+/// The leading digits that such a tile is sorted on first, if it has at least twice as many.
+pub const TRIAL_DIGITS: u32 = 3;
+
+/// The most tiles that are sorted each by itself and then merged.
+pub const MERGED_TILES: usize = 16;
+/// The tiles that a lane searches at a time in that merge.
+pub const SEARCHED_TILES: usize = 8;
+/// The team sizes for those tiles, of which the least that is enough is taken.
+const MERGED_TEAMS: [usize; 3] = [256, 512, 1024];
+/// Fewer items than this for each compute unit are sorted in short tiles, which fill it better.
+const LONG_TILE_ITEMS: usize = 1 << 16;
 
 /// The teams of one kernel.
 #[derive(Clone, Copy, Debug)]
@@ -58,16 +73,24 @@ pub struct Shapes {
     pub finish: Shape,
 }
 
-/// Whether a device gets the longer of the two tiles of [`with_items`].
-pub fn has_long_tiles(device: &Properties) -> bool {
+/// Whether a team can have so much scratch memory that a unit holds only two: NVIDIA through CUDA.
+fn has_large_scratch(device: &Properties) -> bool {
     device.large_scratch_bytes >= 96 << 10
 }
 
-/// The library's own teams.
-pub fn shapes(device: &Properties) -> Shapes {
+/// Whether a sort gets the longer of the two tiles of [`with_items`].
+pub fn has_long_tiles(device: &Properties, len: usize) -> bool {
+    has_large_scratch(device) && len / device.compute_units >= LONG_TILE_ITEMS
+}
+
+/// The library's own teams, for `len` items and `items` of them a lane.
+pub fn shapes(device: &Properties, len: usize, items: usize) -> Shapes {
+    let merged = MERGED_TEAMS.into_iter().find(|size| len <= size * items * MERGED_TILES);
     let [count, pass, finish] = match device.warp_width {
-        // NVIDIA through CUDA.
-        _ if has_long_tiles(device) => [(1024, 1), (512, 2), (512, 2)],
+        _ if has_long_tiles(device, len) => [(1024, 1), (512, 2), (512, 2)],
+        _ if has_large_scratch(device) => {
+            [(1024, 1), (512, 3), merged.map_or((512, 3), |size| (size, 1))]
+        }
         // CDNA and GCN.
         64.. => [(256, 2), (256, 3), (512, 1)],
         // RDNA, and NVIDIA through Vulkan.
@@ -80,16 +103,17 @@ pub fn shapes(device: &Properties) -> Shapes {
 }
 
 /// Calls `$with!(long, short)` with the items for each lane, for keys and values of `$bytes` bytes.
+/// They are odd, or keys that count up would all be staged in one bank.
 macro_rules! with_items {
     ($bytes:expr, $with:ident) => {
         if const { $bytes <= 4 } {
-            $with!(32, 16)
+            $with!(31, 17)
         } else if const { $bytes <= 8 } {
-            $with!(16, 8)
+            $with!(17, 9)
         } else if const { $bytes <= 12 } {
-            $with!(12, 6)
+            $with!(13, 7)
         } else {
-            $with!(8, 4)
+            $with!(7, 5)
         }
     };
 }
