@@ -7,6 +7,7 @@
 #![allow(missing_docs, reason = "only the macros' output names these items")]
 
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 use super::syntax::Function;
 use super::{DeviceType, Packer, Type};
@@ -115,8 +116,9 @@ impl Definition {
         Self { body, receiver_depth: 0, receiver_is_mutable: false }
     }
 
-    pub fn function(syntax: &'static Function, notes: impl Into<Vec<Note>>) -> Self {
-        Self::new(Body::Function(syntax, notes.into()))
+    #[inline(never)]
+    pub fn function<const N: usize>(syntax: &'static Function, notes: [Noted; N]) -> Self {
+        Self::new(Body::Function(syntax, notes.into_iter().map(Noted::into_inner).collect()))
     }
 
     pub(crate) fn intrinsic(lower: Intrinsic) -> Self {
@@ -128,6 +130,7 @@ impl Definition {
     }
 
     // `Self` can be a reference in a blanket impl, which no bound tells the macro.
+    #[inline(never)]
     fn with_named_receiver(mut self, mut name: &str, receiver: Receiver) -> Self {
         self.receiver_depth = usize::from(receiver != Receiver::Value);
         self.receiver_is_mutable = receiver == Receiver::Mutable || name.starts_with("&mut ");
@@ -147,11 +150,17 @@ pub enum Note {
     Callee(Callee),
 }
 
-pub fn type_note<T: DeviceType>(_: Slot<T>) -> Note {
-    Note::Type(T::device_type())
+/// A [`Note`] on its way into a [`Definition`]. A program has thousands of builders, and they stay
+/// small if they have no destructors to run and inline nothing.
+type Noted = ManuallyDrop<Note>;
+
+#[inline(never)]
+pub fn type_note<T: DeviceType>(_: Slot<T>) -> Noted {
+    Noted::new(Note::Type(T::device_type()))
 }
 
-pub fn constant_note<T: DeviceType>(_: Slot<T>, value: T) -> Note {
+#[inline(never)]
+pub fn constant_note<T: DeviceType>(_: Slot<T>, value: T) -> Noted {
     struct Scalars(Vec<Constant>);
     impl Packer<'_> for Scalars {
         fn scalar(&mut self, scalar: Constant) {
@@ -162,11 +171,11 @@ pub fn constant_note<T: DeviceType>(_: Slot<T>, value: T) -> Note {
     }
     let mut scalars = Scalars(Vec::new());
     value.pack(&mut scalars);
-    Note::Constant(T::device_type(), scalars.0)
+    Noted::new(Note::Constant(T::device_type(), scalars.0))
 }
 
-pub fn callee_note<D: Defined>(slot: Slot<D>) -> Note {
-    Note::Callee(callee(slot))
+pub fn callee_note<D: Defined>(slot: Slot<D>) -> Noted {
+    Noted::new(Note::Callee(callee(slot)))
 }
 
 pub fn callee<D: Defined>(_: Slot<D>) -> Callee {
