@@ -169,10 +169,10 @@ suite! {
         fill_random(exec, &mut x.subview_mut::<1>(Step(.., 2))?, SEED)?;
         assert_eq!(x.to_vec()?, expected.iter().flat_map(|&x| [x, 0]).collect::<Vec<_>>());
 
-        x.fill(exec, 0)?;
-        fill_random(exec, &mut x.slice_mut(1..36)?, SEED)?;
-        fill_random(exec, &mut x.slice_mut(40..40)?, SEED)?;
-        assert_eq!(x.to_vec()?, [&[0], &expected[..], &[0; 34]].concat());
+        let mut unaligned = View::<i32, 1, _>::zeros(exec, "unaligned", [2002])?;
+        fill_random(exec, &mut unaligned.slice_mut(1..2001)?, SEED)?;
+        fill_random(exec, &mut unaligned.slice_mut(0..0)?, SEED)?;
+        assert_eq!(unaligned.to_vec()?, [&[0], &filled(exec, 2000, None)?[..], &[0]].concat());
 
         let mut chunked = DynamicView::<i32, _>::new(exec, "chunked", 2, 100)?;
         chunked.resize(exec, 35)?;

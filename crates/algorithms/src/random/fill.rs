@@ -10,7 +10,7 @@ use crate::access::{Sequence, Sink};
 
 const BLOCK_BYTES: usize = size_of::<[u64; 2]>();
 /// A lane takes several blocks, to share the key schedule among them.
-const BLOCKS_PER_LANE: usize = 8;
+const BLOCKS_PER_LANE: usize = 4;
 /// The lanes that write neighbouring blocks at each step.
 const GROUP_LANES: usize = 32;
 /// The label of the pool that replaces rejected bits.
@@ -87,18 +87,9 @@ impl<M, T: Uniform, F: Fillable<M, Item = T>> FillRandom<M, F> {
         let blocks = output.len().div_ceil(BLOCK_BYTES / size_of::<T>());
         let fill =
             Fill { output, pool, retry_pool: pool.fork(RETRY_FORK), limits: limits.transpose()? };
-        exec.parallel_for(
-            0..blocks.div_ceil(GROUP_LANES * BLOCKS_PER_LANE) * GROUP_LANES,
-            kernel!("fill_random", |lane: usize| {
-                let first = lane / GROUP_LANES * GROUP_LANES * BLOCKS_PER_LANE + lane % GROUP_LANES;
-                let mut block = first;
-                while block < blocks.min(first + GROUP_LANES * BLOCKS_PER_LANE) {
-                    // SAFETY: the output is borrowed exclusively, and each block comes once.
-                    unsafe { fill.block(block) };
-                    block += GROUP_LANES;
-                }
-            }),
-        )
+        let lanes = blocks.div_ceil(GROUP_LANES * BLOCKS_PER_LANE) * GROUP_LANES;
+        // SAFETY: the output is borrowed exclusively, and each lane comes once.
+        exec.parallel_for(0..lanes, kernel!("fill_random", |lane| unsafe { fill.lane(lane) }))
     }
 }
 
@@ -114,59 +105,94 @@ struct Fill<D, T> {
 impl<T: Uniform, D: Sink<Item = T>> Fill<D, T> {
     const ITEMS: usize = BLOCK_BYTES / size_of::<T>();
 
-    /// Writes the items that one block of the stream gives.
+    /// Writes a lane's blocks: each in one store where it can, and the rest item by item.
+    ///
+    /// # Safety
+    ///
+    /// No other call has the same `lane`, and nothing else accesses the output.
+    #[inline]
+    unsafe fn lane(&self, lane: usize) {
+        let first = lane / GROUP_LANES * GROUP_LANES * BLOCKS_PER_LANE + lane % GROUP_LANES;
+        // SAFETY: the blocks are this lane's.
+        unsafe {
+            let mut pending = match self.limits {
+                Some((low, high)) => self.vectors(first, |bits| T::between(bits, low, high)),
+                None => self.vectors(first, |bits| Some(T::from_random(bits))),
+            };
+            while pending != 0 {
+                self.items(first + pending.trailing_zeros() as usize * GROUP_LANES);
+                pending &= pending - 1;
+            }
+        }
+    }
+
+    /// Writes the blocks of the lane that starts at block `first`, if they are whole and aligned.
+    /// Returns a bit for each that is still to be written, or in which `item` rejects some bits.
+    ///
+    /// # Safety
+    ///
+    /// No other lane accesses those blocks' items.
+    #[inline]
+    unsafe fn vectors(&self, first: usize, item: impl Fn(T::Word) -> Option<T>) -> u32 {
+        let mut pending: u32 = (1 << BLOCKS_PER_LANE) - 1;
+        let Some(start) = self.output.contiguous() else { return pending };
+        let last = first + (BLOCKS_PER_LANE - 1) * GROUP_LANES;
+        let is_aligned = start.address().is_multiple_of(BLOCK_BYTES as u64);
+        let is_whole = last < self.output.len() / Self::ITEMS;
+        if !(is_aligned & is_whole & const { cfg!(target_endian = "little") }) {
+            return pending;
+        }
+        #[unroll]
+        for step in 0..BLOCKS_PER_LANE {
+            let block = first + step * GROUP_LANES;
+            let (bits, mut packed, mut is_accepted) = (self.bits(block), [0_u64; 2], true);
+            #[unroll]
+            for slot in 0..Self::ITEMS {
+                let (number, offset) = (item(Self::word(bits, slot)), slot as u32 * T::Word::BITS);
+                let word = bit_cast::<T, T::Word>(number.unwrap_or(T::ZERO)).cast::<u64>();
+                packed[(offset / u64::BITS) as usize] |= word << (offset % u64::BITS);
+                is_accepted &= number.is_some();
+            }
+            // SAFETY: the items are in range, aligned and the caller's.
+            unsafe { start.offset(block * Self::ITEMS).cast::<u64>().write_vector(packed) };
+            pending ^= u32::from(is_accepted) << step;
+        }
+        pending
+    }
+
+    /// Writes those of a block's items that are in range, and draws rejected ones again.
     ///
     /// # Safety
     ///
     /// No other lane accesses those items.
-    #[inline]
-    unsafe fn block(&self, block: usize) {
-        let words = self.pool.block(0, block as u64);
-        let bits = [join(words[0], words[1]), join(words[2], words[3])];
-        let first = block * Self::ITEMS;
-        let count = (self.output.len() - first).min(Self::ITEMS);
-        if let Some(start) = self.output.contiguous() {
-            let (packed, is_accepted) = self.pack(bits);
-            let is_aligned = start.address().is_multiple_of(BLOCK_BYTES as u64);
-            if is_accepted & is_aligned & (count == Self::ITEMS) {
-                // SAFETY: the items are in range, aligned and the caller's.
-                return unsafe { start.offset(first).cast::<u64>().write_vector(packed) };
-            }
-        }
-        let (low, high) = self.limits.unwrap_or((T::ZERO, T::ZERO));
+    unsafe fn items(&self, block: usize) {
+        let (bits, first) = (self.bits(block), block * Self::ITEMS);
         let mut retries = self.retry_pool.stream(block);
-        for slot in 0..count {
-            let item = match self.item(bits, slot) {
-                Some(item) => item,
-                None => retries.between(low, high),
+        for slot in 0..self.output.len().saturating_sub(first).min(Self::ITEMS) {
+            let word = Self::word(bits, slot);
+            let item = match self.limits {
+                Some((low, high)) => match T::between(word, low, high) {
+                    Some(item) => item,
+                    None => retries.between(low, high),
+                },
+                None => T::from_random(word),
             };
             // SAFETY: the item is in range and the caller's.
             unsafe { self.output.set(first + slot, item) }
         }
     }
 
-    /// A block's items as they lie in little-endian memory, and whether none is rejected.
     #[inline]
-    fn pack(&self, bits: [u64; 2]) -> ([u64; 2], bool) {
-        let (mut packed, mut is_accepted) = ([0; 2], const { cfg!(target_endian = "little") });
-        #[unroll]
-        for slot in 0..Self::ITEMS {
-            let (item, offset) = (self.item(bits, slot), slot as u32 * T::Word::BITS);
-            let word = bit_cast::<T, T::Word>(item.unwrap_or(T::ZERO));
-            packed[(offset / u64::BITS) as usize] |= word.cast::<u64>() << (offset % u64::BITS);
-            is_accepted &= item.is_some();
-        }
-        (packed, is_accepted)
+    fn bits(&self, block: usize) -> [u64; 2] {
+        let words = self.pool.block(0, block as u64);
+        [join(words[0], words[1]), join(words[2], words[3])]
     }
 
+    /// The share of a block's bits that its item `slot` gets.
     #[inline]
-    fn item(&self, bits: [u64; 2], slot: usize) -> Option<T> {
+    fn word(bits: [u64; 2], slot: usize) -> T::Word {
         let offset = slot as u32 * T::Word::BITS;
         let half = if offset < u64::BITS { bits[0] } else { bits[1] };
-        let word = (half >> (offset % u64::BITS)).cast();
-        match self.limits {
-            Some((low, high)) => T::between(word, low, high),
-            None => Some(T::from_random(word)),
-        }
+        (half >> (offset % u64::BITS)).cast()
     }
 }

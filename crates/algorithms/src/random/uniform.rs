@@ -110,11 +110,10 @@ macro_rules! floats {
             fn between(bits: $word, low: Self, high: Self) -> Option<Self> {
                 let (a, b): ($wide, $wide) = (low.cast(), high.cast());
                 let unit: $wide = Self::from_random(bits).cast();
-                let number: Self = if (b - a).is_finite() {
-                    (a + unit * (b - a)).cast()
-                } else {
-                    (2.0 * (0.5 * a + unit * (0.5 * b - 0.5 * a))).cast()
-                };
+                // A range whose width overflows is taken at half its size.
+                let (shrink, grow) = if (b - a).is_finite() { (1.0, 1.0) } else { (0.5, 2.0) };
+                let (a, b): ($wide, $wide) = (a * shrink, b * shrink);
+                let number: Self = ((a + unit * (b - a)) * grow).cast();
                 // What rounds up to `high` makes up for `low`, to which nothing rounds up.
                 Some(if number < high { number } else { low })
             }
