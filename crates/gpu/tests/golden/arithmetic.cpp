@@ -17,7 +17,6 @@ granum_kernel(const Arguments arguments) {
   u32 m0 = {};
   u64 m1 = {};
   u64 m2 = {};
-  u64 m4 = {};
   const u64 v0 = arguments.a0;
   const u64 v1 = arguments.a1;
   const u64 v2 = arguments.a2;
@@ -70,36 +69,31 @@ granum_kernel(const Arguments arguments) {
     const i64 v32 = i64(u64(i64(0x8000000000000000ull)) - u64(v31));
     const i64 v33 = i64(v29);
     const i64 v34 = i64(u64(v32) + u64(v33));
-    m4 = 0ull;
-    const u64 v35 = m4;
-    const u64 v36 = v35 + v12;
-    m4 = v36;
-    const u64 v37 = m4;
-    const u64 v38 = v37 * 8ull;
-    const u64 v39 = v5 + v38;
-    global<Cell<i64>>(v39)->value = v34;
+    const u64 v35 = v12 * 8ull;
+    const u64 v36 = v5 + v35;
+    global<Cell<i64>>(v36)->value = v34;
   } end0:;
-  const u32 v40 = m0;
-  const bool v41 = v40 != 0u;
-  if (v41) {
-    u32 v42; ATOMIC_MODIFY(v42, EXCHANGE, u32, relaxed, global, v0, 1u);
-    const bool v43 = v42 == 0u;
-    if (v43) {
-      const u64 v44 = v0 + 8ull;
-      const u64 v45 = load_read_only<u64>(v44);
-      const u32 v46 = m0;
-      const u32 v47 = v46 - 1u;
-      const u64 v48 = m1;
-      const u64 v49 = m2;
-      const u64 v50 = v45 + 4ull;
-      global<Cell<u32>>(v50)->value = v47;
-      const u64 v51 = v45 + 8ull;
-      global<Cell<u64>>(v51)->value = v2;
-      const u64 v52 = v45 + 16ull;
-      global<Cell<u64>>(v52)->value = v48;
-      const u64 v53 = v45 + 24ull;
-      global<Cell<u64>>(v53)->value = v49;
-      ATOMIC_STORE(u32, host, global, v45, 1u);
+  const u32 v37 = m0;
+  const bool v38 = v37 != 0u;
+  if (v38) {
+    u32 v39; ATOMIC_MODIFY(v39, EXCHANGE, u32, relaxed, global, v0, 1u);
+    const bool v40 = v39 == 0u;
+    if (v40) {
+      const u64 v41 = v0 + 8ull;
+      const u64 v42 = load_read_only<u64>(v41);
+      const u32 v43 = m0;
+      const u32 v44 = v43 - 1u;
+      const u64 v45 = m1;
+      const u64 v46 = m2;
+      const u64 v47 = v42 + 4ull;
+      global<Cell<u32>>(v47)->value = v44;
+      const u64 v48 = v42 + 8ull;
+      global<Cell<u64>>(v48)->value = v2;
+      const u64 v49 = v42 + 16ull;
+      global<Cell<u64>>(v49)->value = v45;
+      const u64 v50 = v42 + 24ull;
+      global<Cell<u64>>(v50)->value = v46;
+      ATOMIC_STORE(u32, host, global, v42, 1u);
     }
   }
 }

@@ -15,10 +15,8 @@ granum_kernel(const Arguments arguments) {
   u32 m0 = {};
   u64 m1 = {};
   u64 m2 = {};
-  u64 m3 = {};
+  u32 m3 = {};
   u32 m4 = {};
-  u32 m5 = {};
-  u64 m6 = {};
   const u64 v0 = arguments.a0;
   const u64 v1 = arguments.a1;
   const u64 v2 = arguments.a2;
@@ -55,77 +53,66 @@ granum_kernel(const Arguments arguments) {
       m2 = v4;
       goto end0;
     }
-    m3 = 0ull;
-    const u64 v19 = m3;
-    const u64 v20 = v19 + v13;
-    m3 = v20;
-    const u64 v21 = m3;
-    const u64 v22 = v21 * 4ull;
-    const u64 v23 = v3 + v22;
-    const u32 v24 = load_read_only<u32>(v23);
-    m4 = 0u;
+    const u64 v19 = v13 * 4ull;
+    const u64 v20 = v3 + v19;
+    const u32 v21 = load_read_only<u32>(v20);
+    m3 = 0u;
     for (;;) {
-      const u32 v28 = m4;
-      const bool v29 = v28 < v24;
-      if (v29) {
+      const u32 v25 = m3;
+      const bool v26 = v25 < v21;
+      if (v26) {
       } else {
-        goto end32;
+        goto end19;
       }
-      m5 = 0u;
+      m4 = 0u;
       for (;;) {
-        const u32 v33 = m5;
-        const bool v34 = v33 < v28;
-        if (v34) {
+        const u32 v30 = m4;
+        const bool v31 = v30 < v25;
+        if (v31) {
         } else {
-          goto end34;
+          goto end21;
         }
-        const bool v35 = 0ull < v7;
-        if (v35) {
+        const bool v32 = 0ull < v7;
+        if (v32) {
         } else {
           m0 = 2u;
           m1 = 0ull;
           m2 = v7;
           goto end0;
         }
-        m6 = 0ull;
-        const u64 v36 = m6;
-        m6 = v36;
-        const u64 v37 = m6;
-        const u64 v38 = v37 * 4ull;
-        const u64 v39 = v6 + v38;
-        u32 v40; ATOMIC_MODIFY(v40, ADD, u32, relaxed, global, v39, v33);
-        const bool v41 = v40 == 7u;
-        if (v41) {
-          goto end32;
+        u32 v33; ATOMIC_MODIFY(v33, ADD, u32, relaxed, global, v6, v30);
+        const bool v34 = v33 == 7u;
+        if (v34) {
+          goto end19;
         }
-        const u32 v42 = v33 + 1u;
-        m5 = v42;
-      } end34:;
-      const u32 v43 = v28 + 1u;
-      m4 = v43;
-    } end32:;
+        const u32 v35 = v30 + 1u;
+        m4 = v35;
+      } end21:;
+      const u32 v36 = v25 + 1u;
+      m3 = v36;
+    } end19:;
   } end0:;
-  const u32 v44 = m0;
-  const bool v45 = v44 != 0u;
-  if (v45) {
-    u32 v46; ATOMIC_MODIFY(v46, EXCHANGE, u32, relaxed, global, v0, 1u);
-    const bool v47 = v46 == 0u;
-    if (v47) {
-      const u64 v48 = v0 + 8ull;
-      const u64 v49 = load_read_only<u64>(v48);
-      const u32 v50 = m0;
-      const u32 v51 = v50 - 1u;
-      const u64 v52 = m1;
-      const u64 v53 = m2;
-      const u64 v54 = v49 + 4ull;
-      global<Cell<u32>>(v54)->value = v51;
-      const u64 v55 = v49 + 8ull;
-      global<Cell<u64>>(v55)->value = v2;
-      const u64 v56 = v49 + 16ull;
-      global<Cell<u64>>(v56)->value = v52;
-      const u64 v57 = v49 + 24ull;
-      global<Cell<u64>>(v57)->value = v53;
-      ATOMIC_STORE(u32, host, global, v49, 1u);
+  const u32 v37 = m0;
+  const bool v38 = v37 != 0u;
+  if (v38) {
+    u32 v39; ATOMIC_MODIFY(v39, EXCHANGE, u32, relaxed, global, v0, 1u);
+    const bool v40 = v39 == 0u;
+    if (v40) {
+      const u64 v41 = v0 + 8ull;
+      const u64 v42 = load_read_only<u64>(v41);
+      const u32 v43 = m0;
+      const u32 v44 = v43 - 1u;
+      const u64 v45 = m1;
+      const u64 v46 = m2;
+      const u64 v47 = v42 + 4ull;
+      global<Cell<u32>>(v47)->value = v44;
+      const u64 v48 = v42 + 8ull;
+      global<Cell<u64>>(v48)->value = v2;
+      const u64 v49 = v42 + 16ull;
+      global<Cell<u64>>(v49)->value = v45;
+      const u64 v50 = v42 + 24ull;
+      global<Cell<u64>>(v50)->value = v46;
+      ATOMIC_STORE(u32, host, global, v42, 1u);
     }
   }
 }
