@@ -13,6 +13,7 @@ pub mod random;
 mod reduce;
 mod scan;
 mod search;
+pub mod segmented;
 pub mod sort;
 pub mod team;
 
@@ -24,6 +25,7 @@ pub use random::{FillRandom, RandomPool, fill_random};
 pub use reduce::{Reduce, reduce};
 pub use scan::{Scan, exclusive_scan, inclusive_scan};
 pub use search::{Flag, Search, binary_search, lower_bound, upper_bound};
+pub use segmented::{SegmentedReduce, Segments, segmented_reduce};
 pub use sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
 
 /// What `granum::prelude` takes from this crate.
@@ -34,5 +36,6 @@ pub mod prelude {
     pub use crate::{FillRandom, RandomPool, fill_random};
     pub use crate::{Merge, MergeSort, TileSort, merge, sort_by};
     pub use crate::{Reduce, Scan, exclusive_scan, inclusive_scan, reduce};
+    pub use crate::{SegmentedReduce, Segments, segmented_reduce};
     pub use crate::{computed, constant, consumer};
 }

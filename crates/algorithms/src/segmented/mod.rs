@@ -1,0 +1,12 @@
+//! Sorts and reductions of many segments of one sequence.
+//!
+//! Every call checks its [`Segments`] on the device before it writes anything, and bins them by
+//! length there, so it never waits and can be captured in a graph.
+
+mod audit;
+mod reduce;
+mod segments;
+mod tuning;
+
+pub use reduce::{SegmentedReduce, segmented_reduce};
+pub use segments::{IntoSegments, Segments};

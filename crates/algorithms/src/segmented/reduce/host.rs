@@ -1,0 +1,83 @@
+//! Segmented reduction on a CPU: runs of segments are tasks, and so are a huge segment's chunks.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use granum::space::HostLauncher;
+use granum::{ExecutionSpace, Integer, MemorySpace, Operator, Reducer, Result, Workers};
+
+use super::{Call, LABEL};
+use crate::access::{Sink, Source};
+use crate::segmented::audit::{Audit, audit_words, counter_bytes, take_counters};
+use crate::segmented::tuning::{HOST_ACCUMULATORS, HOST_LEAF, HOST_SERIAL_MAX, REDUCE_CHUNK};
+
+pub(super) fn workspace_bytes<M: MemorySpace>(len: usize) -> usize {
+    counter_bytes::<M>(&[audit_words(len)])
+}
+
+pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
+    exec: &E,
+    launcher: &impl HostLauncher,
+    call: Call<'_, E::Memory, impl Integer, S, impl Sink<Item = R::Value>, R>,
+) -> Result<()> {
+    let Call { segments, reduction, mut arena } = call;
+    let len = reduction.items.len();
+    let [state] = take_counters(exec, &mut arena, [audit_words(len)])?;
+    let audit = Audit { segments, len, state };
+    audit.run(exec, LABEL)?;
+    launcher.launch_job(LABEL, (audit, reduction), |(audit, reduction), workers| {
+        let operator = reduction.reducer.operator();
+        // SAFETY: the audit has found the segments in range.
+        let item = move |index| unsafe { reduction.item(index) };
+        let huge = audit.for_each_on_host(workers, HOST_SERIAL_MAX, |segment, items| {
+            // SAFETY: each segment comes once.
+            unsafe { reduction.finish(segment, pairwise(operator, items, item)) }
+        });
+        for (segment, items) in huge {
+            // SAFETY: as above.
+            unsafe { reduction.finish(segment, in_chunks(workers, operator, items, item)) }
+        }
+    })
+}
+
+fn in_chunks<O: Operator>(
+    workers: &dyn Workers,
+    operator: O,
+    indices: Range<usize>,
+    item: impl Fn(usize) -> O::Value + Copy + Sync,
+) -> O::Value {
+    let partials = vec![OnceLock::new(); indices.len().div_ceil(REDUCE_CHUNK)];
+    workers.run(partials.len(), &|chunk| {
+        let begin = indices.start + chunk * REDUCE_CHUNK;
+        let end = indices.end.min(begin + REDUCE_CHUNK);
+        partials[chunk].get_or_init(|| pairwise(operator, begin..end, item));
+    });
+    let partial = |chunk: usize| *partials[chunk].get().expect("every task has run");
+    pairwise(operator, 0..partials.len(), partial)
+}
+
+fn pairwise<O: Operator>(
+    operator: O,
+    indices: Range<usize>,
+    item: impl Fn(usize) -> O::Value + Copy,
+) -> O::Value {
+    let combine = |a, b| operator.combine(a, b);
+    let Range { start: mut next, end } = indices;
+    if end - next > HOST_LEAF {
+        let middle = next + (end - next).next_power_of_two() / 2;
+        return combine(
+            pairwise(operator, next..middle, item),
+            pairwise(operator, middle..end, item),
+        );
+    }
+    let mut total = operator.identity();
+    if O::COMMUTATIVE && end - next >= 2 * HOST_ACCUMULATORS {
+        let mut sums = [total; HOST_ACCUMULATORS];
+        while end - next >= HOST_ACCUMULATORS {
+            sums = std::array::from_fn(|lane| combine(sums[lane], item(next + lane)));
+            next += HOST_ACCUMULATORS;
+        }
+        total = sums.into_iter().fold(total, combine);
+    }
+    (next..end).map(item).fold(total, combine)
+}
