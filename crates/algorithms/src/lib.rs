@@ -26,6 +26,7 @@ pub use reduce::{Reduce, reduce};
 pub use scan::{Scan, exclusive_scan, inclusive_scan};
 pub use search::{Flag, Search, binary_search, lower_bound, upper_bound};
 pub use segmented::{SegmentedReduce, Segments, segmented_reduce};
+pub use segmented::{SegmentedSort, segmented_sort, segmented_sort_by_key};
 pub use sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
 
 /// What `granum::prelude` takes from this crate.
@@ -38,4 +39,5 @@ pub mod prelude {
     pub use crate::{Reduce, Scan, exclusive_scan, inclusive_scan, reduce};
     pub use crate::{SegmentedReduce, Segments, segmented_reduce};
     pub use crate::{computed, constant, consumer};
+    pub use crate::{segmented_sort, segmented_sort_by_key};
 }

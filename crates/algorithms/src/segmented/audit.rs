@@ -5,17 +5,18 @@
 //! a bitmap. A failure is a fault, so the launches that follow do nothing.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use granum::memory::Arena;
 use granum::{
     AtomicView, DeviceType, ExecutionSpace, Integer, MemorySpace, Private, Result, Team, Teams,
-    Warp, Workers, device, kernel, share,
+    ViewRef, Warp, Workers, device, kernel, share,
 };
 
 use super::Segments;
 use super::tuning::{
-    CLAIM_SHARE, HOST_TASK_MIN, HOST_TASKS_PER_THREAD, LANE_CLAIM_MAX, TEAM_SIZE, TEAMS_PER_UNIT,
+    CLAIM_SHARE, HOST_RUN_MIN, HOST_RUNS_PER_THREAD, LANE_CLAIM_MAX, TEAM_SIZE, TEAMS_PER_UNIT,
 };
 
 /// The items that a word of a bitmap stands for.
@@ -57,11 +58,32 @@ pub(super) fn audit_words(len: usize) -> usize {
     FLAGS + len.div_ceil(WORD)
 }
 
+/// The workspace that [`Audit::passed`] takes.
+pub(super) fn audit_bytes<M: MemorySpace>(len: usize) -> usize {
+    counter_bytes::<M>(&[audit_words(len)])
+}
+
+/// Sets a flag if `is_set`.
+#[device]
+pub(super) fn raise<M: MemorySpace>(flags: Counters<'_, M>, flag: usize, is_set: bool) {
+    // Loads of one word are served far faster than stores to it.
+    if is_set && flags.load(flag) == 0 {
+        flags.store(flag, 1);
+    }
+}
+
+/// Reads a counter that no lane of this launch changes, without the cost of an atomic access.
+#[device]
+pub(super) fn settled<M: MemorySpace>(counters: Counters<'_, M>, index: usize) -> u32 {
+    // SAFETY: the index is checked, and callers use it only as stated.
+    let view: ViewRef<'_, u32, 1, M> = unsafe { counters.alias() };
+    view[index]
+}
+
 /// Whether the segments that were audited with this state may leave some items out.
 #[device]
 pub(super) fn has_gaps<M: MemorySpace>(state: Counters<'_, M>) -> bool {
-    // SAFETY: the flag is in range, and an earlier launch has settled it.
-    unsafe { state.read_unchecked(GAPS) != 0 }
+    settled(state, GAPS) != 0
 }
 
 /// Faults unless a list that disjoint segments cannot overflow has room.
@@ -136,15 +158,8 @@ impl<O: Integer, M: MemorySpace> Audit<'_, O, M> {
             reached = end;
             visit(index, begin, end);
         }
-        self.raise(UNORDERED, is_unordered);
-        self.raise(GAPS, has_gaps || (last == self.count() && reached != self.len));
-    }
-
-    fn raise(&self, flag: usize, is_set: bool) {
-        // Loads of one word are served far faster than stores to it.
-        if is_set && self.state.load(flag) == 0 {
-            self.state.store(flag, 1);
-        }
+        raise(self.state, UNORDERED, is_unordered);
+        raise(self.state, GAPS, has_gaps || (last == self.count() && reached != self.len));
     }
 
     /// Claims the items `begin..end` in every `step`th word that holds some, after `skipped`.
@@ -161,27 +176,37 @@ impl<O: Integer, M: MemorySpace> Audit<'_, O, M> {
     }
 }
 
-impl<O: Integer, M: MemorySpace> Audit<'_, O, M> {
+impl<'a, O: Integer, M: MemorySpace> Audit<'a, O, M> {
     /// The whole audit, for an algorithm that has no use for a pass over the segments.
-    pub fn run(self, exec: &impl ExecutionSpace<Memory = M>, label: &'static str) -> Result<()> {
-        let audit = self;
+    pub fn passed(
+        exec: &impl ExecutionSpace<Memory = M>,
+        label: &'static str,
+        (segments, len): (Segments<'a, O, M>, usize),
+        arena: &mut Arena<'a, M>,
+    ) -> Result<Self> {
+        let [state] = take_counters(exec, arena, [audit_words(len)])?;
+        let audit = Self { segments, len, state };
         // SAFETY: the indices are those of the segments.
-        let inspect =
-            kernel!(|index: usize| unsafe { audit.inspect(index, index + 1, |_, _, _| ()) });
-        exec.launch_range(label, self.count(), inspect)?;
-        self.finish(exec)
+        let inspect = kernel!(|index: usize| unsafe {
+            audit.inspect(index, index + 1, |_, _, _| ());
+        });
+        exec.launch_range(label, audit.count(), inspect)?;
+        audit.finish(exec).map(|()| audit)
     }
 
     /// Looks for overlaps, once an earlier launch has inspected every segment.
     pub fn finish(self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
-        if self.count() < 2 {
-            return Ok(());
+        let audit = self;
+        match self.count() {
+            0 => return exec.parallel_for(0..1, kernel!(|_| raise(audit.state, GAPS, true))),
+            1 => return Ok(()),
+            _ => (),
         }
-        let (audit, shares) = (self, (self.len / self.count()).div_ceil(CLAIM_SHARE).max(1));
+        let shares = (self.len / self.count()).div_ceil(CLAIM_SHARE).max(1);
         let parts = self.count() * shares;
         let most = exec.properties().compute_units * TEAMS_PER_UNIT;
         let claim = kernel!("segment overlaps", |team: Team| {
-            if audit.state.load(UNORDERED) == 0 {
+            if settled(audit.state, UNORDERED) == 0 {
                 return;
             }
             for first in (team.rank() * TEAM_SIZE..parts).step_by(team.count() * TEAM_SIZE) {
@@ -212,28 +237,30 @@ impl<O: Integer, M: MemorySpace> Audit<'_, O, M> {
         exec.parallel_for(Teams::new(parts.div_ceil(TEAM_SIZE).min(most), TEAM_SIZE), claim)
     }
 
-    /// Calls `work` in parallel with the index and the items of each segment of at most `longest`
-    /// items, and returns the others. The audit has passed, in host memory.
+    /// Calls `work` in parallel for each segment of at most `longest` items, and returns the others.
+    /// It gets a number below [`Workers::count`] that no concurrent call has, and the segment's
+    /// index and items. The audit has passed, in host memory.
     pub fn for_each_on_host(
         self,
         workers: &dyn Workers,
         longest: usize,
-        work: impl Fn(usize, Range<usize>) + Sync,
+        work: &(dyn Fn(usize, usize, Range<usize>) + Sync),
     ) -> Vec<(usize, Range<usize>)> {
-        let worthwhile = (self.len + self.count()).div_ceil(HOST_TASK_MIN);
-        let tasks = worthwhile.min(workers.count() * HOST_TASKS_PER_THREAD).min(self.count());
-        let longer = Mutex::new(Vec::new());
-        workers.run(tasks, &|task| {
-            for segment in share(self.count(), tasks, task) {
-                // SAFETY: the tasks share the segments.
-                let (begin, end) = unsafe { self.bounds(segment) };
-                if end - begin <= longest {
-                    work(segment, begin..end);
-                } else {
-                    longer
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .push((segment, begin..end));
+        let worthwhile = (self.len + self.count()).div_ceil(HOST_RUN_MIN);
+        let runs = worthwhile.min(workers.count() * HOST_RUNS_PER_THREAD).min(self.count());
+        let (next, longer) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+        workers.run(runs.min(workers.count()), &|slot| {
+            let tickets = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            for run in tickets.take_while(|&run| run < runs) {
+                for segment in share(self.count(), runs, run) {
+                    // SAFETY: the runs share the segments.
+                    let (begin, end) = unsafe { self.bounds(segment) };
+                    if end - begin <= longest {
+                        work(slot, segment, begin..end);
+                    } else {
+                        let mut longer = longer.lock().unwrap_or_else(PoisonError::into_inner);
+                        longer.push((segment, begin..end));
+                    }
                 }
             }
         });

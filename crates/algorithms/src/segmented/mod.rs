@@ -6,7 +6,9 @@
 mod audit;
 mod reduce;
 mod segments;
+mod sort;
 mod tuning;
 
 pub use reduce::{SegmentedReduce, segmented_reduce};
 pub use segments::{IntoSegments, Segments};
+pub use sort::{SegmentedSort, segmented_sort, segmented_sort_by_key};

@@ -23,9 +23,42 @@ pub const REDUCE_CHUNK: usize = 1 << 14;
 pub const HOST_LEAF: usize = 256;
 /// The accumulators that a CPU interleaves for a commutative operator.
 pub const HOST_ACCUMULATORS: usize = 16;
-/// The fewest items and segments that are worth a task.
-pub const HOST_TASK_MIN: usize = 1 << 12;
-/// The most tasks for each thread.
-pub const HOST_TASKS_PER_THREAD: usize = 32;
+/// The fewest items and segments in a run of segments that a thread takes.
+pub const HOST_RUN_MIN: usize = 1 << 12;
+/// The most such runs for each thread.
+pub const HOST_RUNS_PER_THREAD: usize = 32;
 /// The longest segment that a CPU reduces on one thread.
 pub const HOST_SERIAL_MAX: usize = 1 << 18;
+/// A CPU sorts a segment on all threads if it has more than a thread's share of the items over this.
+pub const HOST_SORT_SLACK: usize = 2;
+/// The longest segment that a CPU sorts on one thread, however few items there are.
+pub const HOST_SERIAL_SORT: usize = 1 << 13;
+
+/// The most segments that a lane bins, which lets it merge its marks.
+pub const PLAN_RUN: usize = 8;
+/// The lanes that bin segments before each takes more than one.
+pub const PLAN_LANES: usize = 1 << 16;
+
+/// The items for each lane of a window. An odd number keeps lanes that scan in different banks.
+pub const WINDOW_ITEMS: usize = 9;
+/// The most lanes of a window's team.
+pub const WINDOW_LANES: usize = 512;
+/// Its lanes are a multiple of this.
+pub const WINDOW_LANE_STEP: usize = 64;
+/// How many such teams a compute unit should hold at once.
+pub const WINDOWS_PER_UNIT: u32 = 2;
+/// Scratch memory that is left for a window's scans and words, in bytes for each lane.
+pub const WINDOW_RESERVED_BYTES: usize = 10;
+/// The longest segment that shares a window with others.
+pub const SHORT_MAX: usize = 1024;
+/// The most eighths of a window's tile that are kept for the end of its last segment.
+pub const OVERHANG_EIGHTHS: usize = 3;
+
+/// The most items for each lane in the library's own tiles of one segment.
+pub const TILE_ITEMS: usize = 16;
+/// Long segments are cut into blocks, each a whole number of tiles and about this share of all items.
+pub const BLOCKS: usize = 4096;
+/// The blocks whose counts a lane reads at a time.
+pub const ROW_BATCH: usize = 8;
+/// A launch that sorts tiles has at most this many teams for each that the device holds at once.
+pub const WAVES: usize = 16;

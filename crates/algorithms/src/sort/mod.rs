@@ -1,14 +1,14 @@
 //! Sorting.
 
-mod column;
-mod device;
+pub(crate) mod column;
+pub(crate) mod device;
 mod double_buffer;
 pub mod host;
 mod key;
-mod native;
+pub(crate) mod native;
 mod order;
-mod radix;
-mod span;
+pub(crate) mod radix;
+pub(crate) mod span;
 mod tuning;
 
 pub use column::{Column, IntoColumn, NoValues, form};

@@ -1,6 +1,7 @@
 //! The radix sort of a CPU space.
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::slice;
 
 use granum::memory::Arena;
@@ -13,40 +14,70 @@ use super::span::Span;
 use super::{Order, RadixKey};
 use crate::access::Sequence;
 
+/// Why the host's sort cannot fail inside a job.
+pub(crate) const CHECKED: &str = "lengths and bits are checked before the launch";
+
 /// Launches the sort, with [`scratch_bytes`] of `arena`. The order suits the keys.
 pub(super) fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
     (exec, host): (&E, &impl HostLauncher),
-    (mut keys, mut values): (Buffers<'_, K>, Buffers<'_, V>),
+    columns: (Buffers<'_, K>, Buffers<'_, V>),
     order: Order,
     mut arena: Arena<'_, E::Memory>,
 ) -> Result<()> {
-    let scratch = Span::<u8>::take(&mut arena, scratch_bytes::<K, V>(keys.source.len()))?;
-    // The host's sort moves both columns alike.
-    if size_of::<V>() > 0 && is_in_place(keys) != is_in_place(values) {
-        (keys, values) = (in_place(exec, keys)?, in_place(exec, values)?);
-    }
-    host.launch_job("sort", (keys, values, order, scratch), |job, workers| {
-        let (keys, values, order, scratch) = job;
-        // SAFETY: the launch holds the spans. Only the destinations and the scratch are written,
-        // and a source is borrowed only if it is apart from them.
+    let scratch = Span::take(&mut arena, scratch_bytes::<K, V>(columns.0.source.len()))?;
+    host.launch_job("sort", (alike(exec, columns)?, order, scratch), |job, workers| {
+        let (columns, order, scratch) = job;
+        // SAFETY: the launch holds the spans, and nothing else uses them.
         let (items, scratch) = unsafe {
-            let (sorted_keys, sorted_values) = (write(keys.destination), write(values.destination));
-            let items = if is_in_place(keys) {
-                Items::pairs(sorted_keys, sorted_values)
-            } else {
-                Items::pairs_into(
-                    read(keys.source),
-                    read(values.source),
-                    sorted_keys,
-                    sorted_values,
-                )
-            };
-            let start = scratch.at(0).as_ptr().cast::<MaybeUninit<u8>>();
-            (items, slice::from_raw_parts_mut(start, scratch.len()))
+            (items(columns, 0..columns.0.source.len()), bytes(scratch, 0..scratch.len()))
         };
-        let sorted = items.and_then(|items| items.sort(order, workers, scratch));
-        sorted.expect("lengths and bits are checked before the launch");
+        items.sort(order, workers, scratch).expect(CHECKED);
     })
+}
+
+/// The columns both in place, or both apart: the host's sort moves them alike.
+pub(crate) fn alike<'a, K: Plain, V: Plain>(
+    exec: &impl ExecutionSpace,
+    (keys, values): (Buffers<'a, K>, Buffers<'a, V>),
+) -> Result<(Buffers<'a, K>, Buffers<'a, V>)> {
+    if size_of::<V>() > 0 && is_in_place(keys) != is_in_place(values) {
+        return Ok((in_place(exec, keys)?, in_place(exec, values)?));
+    }
+    Ok((keys, values))
+}
+
+/// A range of columns that are [`alike`].
+///
+/// # Safety
+///
+/// The range is in the columns, which are in host memory. Nothing else accesses it meanwhile.
+#[inline]
+pub(crate) unsafe fn items<'a, K: RadixKey, V: Plain>(
+    (keys, values): (Buffers<'a, K>, Buffers<'a, V>),
+    range: Range<usize>,
+) -> Items<'a, K, V> {
+    // SAFETY: only the destinations are written, and a source is borrowed only if it is apart.
+    let items = unsafe {
+        let sorted = (write(keys.destination, &range), write(values.destination, &range));
+        if is_in_place(keys) {
+            Items::pairs(sorted.0, sorted.1)
+        } else {
+            let (keys, values) = (read(keys.source, &range), read(values.source, &range));
+            Items::pairs_into(keys, values, sorted.0, sorted.1)
+        }
+    };
+    items.expect(CHECKED)
+}
+
+/// A range of a sort's scratch.
+///
+/// # Safety
+///
+/// As for [`items`].
+#[inline]
+pub(crate) unsafe fn bytes(scratch: Span<'_, u8>, range: Range<usize>) -> &mut [MaybeUninit<u8>] {
+    // SAFETY: the caller vouches for it.
+    unsafe { slice::from_raw_parts_mut(scratch.at(range.start).as_ptr().cast(), range.len()) }
 }
 
 fn is_in_place<T: Plain>(column: Buffers<'_, T>) -> bool {
@@ -66,16 +97,16 @@ fn in_place<'a, T: Plain>(
 
 /// # Safety
 ///
-/// The span is in host memory, and nothing writes it meanwhile.
-unsafe fn read<T: Plain>(span: Span<'_, T>) -> &[T] {
+/// The range is in the span, in host memory, and nothing writes it meanwhile.
+unsafe fn read<'a, T: Plain>(span: Span<'a, T>, range: &Range<usize>) -> &'a [T] {
     // SAFETY: the caller vouches for it.
-    unsafe { slice::from_raw_parts(span.at(0).as_ptr(), span.len()) }
+    unsafe { slice::from_raw_parts(span.at(range.start).as_ptr(), range.len()) }
 }
 
 /// # Safety
 ///
-/// The span is in host memory, and nothing else accesses it meanwhile.
-unsafe fn write<T: Plain>(span: Span<'_, T>) -> &mut [T] {
+/// The range is in the span, in host memory, and nothing else accesses it meanwhile.
+unsafe fn write<'a, T: Plain>(span: Span<'a, T>, range: &Range<usize>) -> &'a mut [T] {
     // SAFETY: the caller vouches for it.
-    unsafe { slice::from_raw_parts_mut(span.at(0).as_ptr(), span.len()) }
+    unsafe { slice::from_raw_parts_mut(span.at(range.start).as_ptr(), range.len()) }
 }

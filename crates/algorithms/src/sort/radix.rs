@@ -76,11 +76,11 @@ pub fn sort_by_key<E: ExecutionSpace>(
 /// ```
 #[must_use]
 pub struct RadixSort<'a, M: MemorySpace, KS, KD, VS = NoValues, VD = NoValues, U = Automatic> {
-    keys: Column<'a, KS, KD>,
-    values: Column<'a, VS, VD>,
-    order: Order,
-    tuning: U,
-    workspace: Option<&'a mut Workspace<M>>,
+    pub(crate) keys: Column<'a, KS, KD>,
+    pub(crate) values: Column<'a, VS, VD>,
+    pub(crate) order: Order,
+    pub(crate) tuning: U,
+    pub(crate) workspace: Option<&'a mut Workspace<M>>,
 }
 
 impl<'a, M: MemorySpace, KS: Source<Item: RadixKey>, KD: Sink<Item = KS::Item>>
@@ -163,23 +163,34 @@ where
         })
     }
 
-    /// Checks the arguments.
     fn need(&self, exec: &impl ExecutionSpace<Memory = M>) -> Result<Need> {
-        let len = self.keys.len();
-        self.keys.expect_len(len)?;
-        self.values.expect_len(len)?;
+        let (len, coder, tuning) = (self.keys.len(), self.check()?, self.tuning);
+        Ok(self.with_columns(exec.dispatch(Measure::<K, V, U> {
+            len,
+            coder,
+            tuning,
+            values: [],
+        })?))
+    }
+
+    /// Checks the arguments.
+    pub(crate) fn check(&self) -> Result<Coder<K::Bits>> {
+        self.keys.expect_len(self.keys.len())?;
+        self.values.expect_len(self.keys.len())?;
         self.tuning.check()?;
-        let coder = Coder::new(self.order)?;
-        let Need { bytes, spare } =
-            exec.dispatch(Measure::<K, V, U> { len, coder, tuning: self.tuning, values: [] })?;
+        Coder::new(self.order)
+    }
+
+    /// Adds what the columns take to what a strategy asks for.
+    pub(crate) fn with_columns(&self, Need { bytes, spare }: Need) -> Need {
         let columns =
             self.keys.workspace_bytes::<M>(spare) + self.values.workspace_bytes::<M>(spare);
-        Ok(Need { bytes: bytes + columns, spare })
+        Need { bytes: bytes + columns, spare }
     }
 }
 
 /// What a strategy asks for.
-pub(super) struct Need {
+pub(crate) struct Need {
     /// Its own workspace.
     pub bytes: usize,
     /// Whether it uses [`Buffers::spare`].

@@ -4,16 +4,12 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use granum::space::HostLauncher;
-use granum::{ExecutionSpace, Integer, MemorySpace, Operator, Reducer, Result, Workers};
+use granum::{ExecutionSpace, Integer, Operator, Reducer, Result, Workers};
 
 use super::{Call, LABEL};
 use crate::access::{Sink, Source};
-use crate::segmented::audit::{Audit, audit_words, counter_bytes, take_counters};
+use crate::segmented::audit::Audit;
 use crate::segmented::tuning::{HOST_ACCUMULATORS, HOST_LEAF, HOST_SERIAL_MAX, REDUCE_CHUNK};
-
-pub(super) fn workspace_bytes<M: MemorySpace>(len: usize) -> usize {
-    counter_bytes::<M>(&[audit_words(len)])
-}
 
 pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
     exec: &E,
@@ -21,15 +17,12 @@ pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
     call: Call<'_, E::Memory, impl Integer, S, impl Sink<Item = R::Value>, R>,
 ) -> Result<()> {
     let Call { segments, reduction, mut arena } = call;
-    let len = reduction.items.len();
-    let [state] = take_counters(exec, &mut arena, [audit_words(len)])?;
-    let audit = Audit { segments, len, state };
-    audit.run(exec, LABEL)?;
+    let audit = Audit::passed(exec, LABEL, (segments, reduction.items.len()), &mut arena)?;
     launcher.launch_job(LABEL, (audit, reduction), |(audit, reduction), workers| {
         let operator = reduction.reducer.operator();
         // SAFETY: the audit has found the segments in range.
         let item = move |index| unsafe { reduction.item(index) };
-        let huge = audit.for_each_on_host(workers, HOST_SERIAL_MAX, |segment, items| {
+        let huge = audit.for_each_on_host(workers, HOST_SERIAL_MAX, &|_, segment, items| {
             // SAFETY: each segment comes once.
             unsafe { reduction.finish(segment, pairwise(operator, items, item)) }
         });

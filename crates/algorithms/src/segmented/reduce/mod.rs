@@ -130,7 +130,7 @@ impl<'a, M: MemorySpace, O: Integer, S: Source, D: Sink<Item = R::Value>, R: Red
     pub fn workspace_bytes(&self, exec: &impl ExecutionSpace<Memory = M>) -> usize {
         let len = self.reduction.items.len();
         match exec.properties().kind {
-            DeviceKind::Cpu => host::workspace_bytes::<M>(len),
+            DeviceKind::Cpu => super::audit::audit_bytes::<M>(len),
             _ => teams::workspace_bytes::<M, Partial<R, S::Item>>(len),
         }
     }

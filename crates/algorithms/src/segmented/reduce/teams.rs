@@ -13,7 +13,7 @@ use granum::{
 use super::{Call, LABEL, Reduction};
 use crate::access::{Sink, Source};
 use crate::segmented::audit::{
-    Audit, Counters, audit_words, counter_bytes, expect_disjoint, take_counters, together,
+    Audit, Counters, audit_words, counter_bytes, expect_disjoint, settled, take_counters, together,
 };
 use crate::segmented::tuning::{
     LANE_REDUCE_MAX, REDUCE_CHUNK, TEAM_SIZE, TEAMS_PER_UNIT, WARP_REDUCE_ITEMS, WARP_REDUCE_MAX,
@@ -77,7 +77,7 @@ pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
             if team.rank() >= long_teams {
                 return reduce_short(team, team.rank() - long_teams, per_warp, audit, reduction);
             }
-            for index in (team.rank()..chunks.count.load(0) as usize).step_by(long_teams) {
+            for index in (team.rank()..settled(chunks.count, 0) as usize).step_by(long_teams) {
                 reduce_chunk(team, index, chunks, partials, audit, reduction);
             }
         }

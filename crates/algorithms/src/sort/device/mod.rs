@@ -12,19 +12,19 @@
 //! A round is one [`onesweep`] launch where teams may wait for each other, and [`chunked`]
 //! otherwise. The launches never depend on the keys, so a graph can capture them.
 
-mod bins;
+pub(crate) mod bins;
 mod chunked;
 mod count;
 mod few_tiles;
 mod finish;
-mod geometry;
+pub(crate) mod geometry;
 mod job;
 mod onesweep;
-mod pass;
+pub(crate) mod pass;
 mod plan;
-mod tile_sort;
-mod tuning;
-mod wide;
+pub(crate) mod tile_sort;
+pub(crate) mod tuning;
+pub(crate) mod wide;
 
 use std::marker::PhantomData;
 

@@ -53,7 +53,11 @@ impl<'a, T: Plain> Move<'a, T> {
     }
 
     /// Copies the items in `first..end`, unless they are there already.
-    unsafe fn copy(self, team: Team, first: usize, end: usize) {
+    ///
+    /// # Safety
+    ///
+    /// They exist, and no other team copies them.
+    pub unsafe fn copy(self, team: Team, first: usize, end: usize) {
         if size_of::<T>() > 0 && !self.from.is(&self.to) {
             // SAFETY: the caller vouches for the range.
             team.for_each(first..end, |index| unsafe { self.to.set(index, self.from.get(index)) });
@@ -144,7 +148,16 @@ impl Round {
 }
 
 #[device]
-impl<K: RadixKey, V: Plain> Pass<'_, K, V, K::Bits> {
+impl<'a, K: RadixKey, V: Plain> Pass<'a, K, V, K::Bits> {
+    /// A pass on `digit` that has no order of earlier passes to keep.
+    pub fn first(
+        (keys, values): (Move<'a, K>, Move<'a, V>),
+        coder: Coder<K::Bits>,
+        digit: Digit,
+    ) -> Self {
+        Self { keys, values, place: 0, digit, coder, sorted: <K::Bits as Number>::ZERO }
+    }
+
     /// Copies the items in `first..end` as they are.
     ///
     /// # Safety

@@ -272,7 +272,7 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
 
 /// Compares codes, and then origins, without a branch.
 #[device]
-fn is_less<B: RadixBits>(a: (B, u32), b: (B, u32)) -> bool {
+pub fn is_less<B: RadixBits>(a: (B, u32), b: (B, u32)) -> bool {
     if B::BITS > u32::BITS {
         return (a.0 < b.0) | ((a.0 == b.0) & (a.1 < b.1));
     }

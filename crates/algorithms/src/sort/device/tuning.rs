@@ -117,4 +117,4 @@ macro_rules! with_items {
         }
     };
 }
-pub(super) use with_items;
+pub(crate) use with_items;

@@ -1,7 +1,7 @@
 //! Values that are too large to move in every pass: their indices are sorted, and they move once.
 
 use granum::memory::Arena;
-use granum::{ExecutionSpace, Plain, Result, kernel};
+use granum::{ExecutionSpace, MemorySpace, Plain, Result, kernel};
 
 use crate::access::{Sequence, Source, computed};
 use crate::sort::column::{Buffers, copy};
@@ -15,9 +15,12 @@ pub fn need<E: ExecutionSpace, K: RadixKey>(
     coder: Coder<K::Bits>,
     tuning: impl Tune,
 ) -> Result<Need> {
-    let indices = 2 * Arena::<E::Memory>::footprint::<usize>(len);
-    let Need { bytes, .. } = super::need::<E, K, usize>(exec, len, coder, tuning)?;
-    Ok(Need { bytes: bytes + indices, spare: true })
+    Ok(with_indices::<E::Memory>(super::need::<E, K, usize>(exec, len, coder, tuning)?, len))
+}
+
+/// What [`through_indices`] asks for, if its sort asks for `need`.
+pub fn with_indices<M: MemorySpace>(need: Need, len: usize) -> Need {
+    Need { bytes: need.bytes + 2 * Arena::<M>::footprint::<usize>(len), spare: true }
 }
 
 pub fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
@@ -25,7 +28,19 @@ pub fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
     (keys, values): (Buffers<'_, K>, Buffers<'_, V>),
     coder: Coder<K::Bits>,
     tuning: impl Tune,
+    arena: Arena<'_, E::Memory>,
+) -> Result<()> {
+    through_indices(exec, values, arena, |indices, arena| {
+        super::sort(exec, (keys, indices), coder, tuning, arena)
+    })
+}
+
+/// Has `sort` permute the values' indices in place, and then moves the values alike.
+pub fn through_indices<E: ExecutionSpace, V: Plain>(
+    exec: &E,
+    values: Buffers<'_, V>,
     mut arena: Arena<'_, E::Memory>,
+    sort: impl FnOnce(Buffers<'_, usize>, Arena<'_, E::Memory>) -> Result<()>,
 ) -> Result<()> {
     let Buffers { source, destination, spare } = values;
     let len = source.len();
@@ -34,8 +49,7 @@ pub fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
     // writes the span that it reads.
     unsafe {
         copy(exec, computed(len, kernel!(|index| index)), origins)?;
-        let indices = Buffers { source: origins, destination: origins, spare: other };
-        super::sort(exec, (keys, indices), coder, tuning, arena)?;
+        sort(Buffers { source: origins, destination: origins, spare: other }, arena)?;
         let gathered = computed(len, kernel!(|index| source.get(origins.get(index))));
         if !source.is(&destination) {
             return copy(exec, gathered, destination);

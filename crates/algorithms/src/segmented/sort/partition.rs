@@ -1,0 +1,205 @@
+//! The stable partition of long ranges by their leading digits, on the whole grid.
+//!
+//! Each *level* takes one digit, in two *stages*: teams count blocks, and the one that ends a
+//! range's last block [`split`](Plan::split)s it; then they scatter the blocks. Buckets that are
+//! still long are the next level's ranges. Teams take a stage's tasks in turn, so they wait only for
+//! teams that are running, and all stages can be one launch where those are sure to go on.
+
+use granum::{DeviceType, MemorySpace, Plain, Private, Team, device, spin_wait};
+
+use super::plan::{Block, Plan, slot};
+use super::split::UNMOVED;
+use crate::segmented::audit::has_gaps;
+use crate::sort::column::Buffers;
+use crate::sort::device::geometry::digit_bits;
+use crate::sort::device::pass::{Move, Pass};
+use crate::sort::{Coder, Digit, RadixKey};
+use crate::team::Arrangement;
+
+#[derive(Clone, Copy, DeviceType)]
+pub(super) struct Partition<'a, M: MemorySpace, K, V, B> {
+    pub plan: Plan<'a, M>,
+    pub keys: Buffers<'a, K>,
+    pub values: Buffers<'a, V>,
+    pub coder: Coder<B>,
+}
+
+/// One block, ready to be worked on.
+#[derive(Clone, Copy, DeviceType)]
+struct Task {
+    level: usize,
+    index: usize,
+    range: Block,
+    begin: usize,
+    end: usize,
+}
+
+#[device]
+impl<M: MemorySpace> Plan<'_, M> {
+    /// Calls `work` with each stage and task that this team takes, in the stages `first..last`.
+    fn take_tasks(
+        &self,
+        team: Team,
+        (first, last): (usize, usize),
+        copies: usize,
+        work: impl Fn(usize, usize),
+    ) {
+        for stage in first..last {
+            let tasks = if stage == 0 { copies as u32 } else { self.listed.load((stage - 1) / 2) };
+            if tasks == 0 {
+                if stage == 0 {
+                    continue;
+                }
+                return;
+            }
+            let mut task = self.taken.fetch_add(stage, 1);
+            while task < tasks {
+                work(stage, task as usize);
+                task = team.single(|| {
+                    let next = self.taken.fetch_add(stage, 1);
+                    self.done.fetch_add_acq_rel(stage, 1);
+                    next
+                });
+            }
+            if stage + 1 < last {
+                team.single(|| {
+                    while self.done.load_acquire(stage) < tasks {
+                        spin_wait();
+                    }
+                });
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The block is listed.
+    unsafe fn task(&self, level: usize, index: usize) -> Task {
+        // SAFETY: the caller vouches for it.
+        let range = unsafe { self.blocks.read_unchecked(slot(level, index)) };
+        let begin = range.begin + (index - range.first as usize) * self.sizes.block_len;
+        Task { level, index, range, begin, end: range.end.min(begin + self.sizes.block_len) }
+    }
+
+    /// Publishes the counts in a block's row, and splits its range if they are the last.
+    unsafe fn arrive(&self, team: Team, radix: usize, task: Task) {
+        let Task { level, range, .. } = task;
+        let arrivals = self.arrivals.as_atomic();
+        let before = arrivals.fetch_add_acq_rel(slot(level, range.first as usize), 1) as usize;
+        if (before + 1) * self.sizes.block_len >= range.end - range.begin {
+            // SAFETY: the arrivals order all rows' writes before this, and one team is the last.
+            unsafe { self.split(team, radix, level, range) }
+        }
+    }
+
+    /// In each digit's lane, where the block's first item with that digit goes.
+    unsafe fn cursors(&self, team: Team, radix: usize, task: Task) -> Private<usize> {
+        let first = task.range.first as usize;
+        // SAFETY: the caller vouches that the range is split, and a row has `radix` cells.
+        team.map(|lane| unsafe {
+            let read = |block: usize| self.rows.read_unchecked(self.cell(block, lane.rank()));
+            match lane.rank() < radix {
+                true => read(first) + if task.index == first { 0 } else { read(task.index) },
+                false => 0,
+            }
+        })
+    }
+}
+
+#[device]
+impl<M: MemorySpace, K: RadixKey, V: Plain> Partition<'_, M, K, V, K::Bits> {
+    pub fn is_in_place(&self) -> bool {
+        self.keys.source.is(&self.keys.destination)
+            && self.values.source.is(&self.values.destination)
+    }
+
+    /// Works on the stages `first..last`, with digits of at most `BITS` bits and `N` items a lane.
+    /// Stage 0 copies all items to the destination, if there are gaps and they are not there.
+    ///
+    /// # Safety
+    ///
+    /// The plan is made for these columns and this team's size, and the earlier stages have ended.
+    pub unsafe fn run<const BITS: u32, const N: usize>(&self, team: Team, stages: (usize, usize)) {
+        let (plan, sizes) = (self.plan, self.plan.sizes);
+        let has_copies = !self.is_in_place() && has_gaps(plan.audit);
+        let copies = if has_copies { sizes.len.div_ceil(sizes.block_len) } else { 0 };
+        // SAFETY: each task comes once, after all those of earlier stages.
+        plan.take_tasks(team, stages, copies, |stage, index| unsafe {
+            if stage == 0 {
+                let begin = index * sizes.block_len;
+                let end = sizes.len.min(begin + sizes.block_len);
+                Move { from: self.keys.source, to: self.keys.destination }.copy(team, begin, end);
+                Move { from: self.values.source, to: self.values.destination }
+                    .copy(team, begin, end);
+                return;
+            }
+            let task = plan.task((stage - 1) / 2, index);
+            let left = sizes.code_bits - task.level as u32 * sizes.digit_bits;
+            let bits = left.min(sizes.digit_bits);
+            let digit = self.coder.digit(left - bits, bits);
+            if stage % 2 == 1 {
+                self.count::<N>(team, 1 << digit_bits(team, BITS), task, digit);
+            } else {
+                self.scatter::<BITS, N>(team, task, digit);
+            }
+        });
+    }
+
+    unsafe fn count<const N: usize>(&self, team: Team, radix: usize, task: Task, digit: Digit) {
+        let (tile, from) = (team.size() * N, task.range.location.of(self.keys));
+        // SAFETY: the block's items exist, a digit is below the radix, and the row is the block's.
+        unsafe {
+            let scratch = team.scratch::<u32>(radix);
+            let counts = scratch.pointer();
+            team.for_each_lane(|lane| {
+                for first in (task.begin..task.end).step_by(tile) {
+                    let (own, valid) = (from.at(first + lane.rank()), tile.min(task.end - first));
+                    let is_valid = |item: usize| {
+                        Arrangement::Striped.is_valid::<N>(team, (lane, item), Some(valid))
+                    };
+                    let keys: [K; N] = std::array::from_fn(|item| match is_valid(item) {
+                        true => *own.offset(item * team.size()).as_ref(),
+                        false => granum::zeroed(),
+                    });
+                    #[unroll]
+                    for item in 0..N {
+                        if is_valid(item) {
+                            counts.offset(digit.of(keys[item]) as usize).fetch_add(1);
+                        }
+                    }
+                }
+            });
+            team.for_each(0..radix, |own| {
+                let count = *counts.offset(own).as_ref() as usize;
+                self.plan.rows.write_unchecked(self.plan.cell(task.index, own), count);
+            });
+            self.plan.arrive(team, radix, task);
+        }
+    }
+
+    unsafe fn scatter<const BITS: u32, const N: usize>(
+        &self,
+        team: Team,
+        task: Task,
+        digit: Digit,
+    ) {
+        let (tile, from, to) = (team.size() * N, task.range.location, task.range.location.next());
+        let keys = Move { from: from.of(self.keys), to: to.of(self.keys) };
+        let values = Move { from: from.of(self.values), to: to.of(self.values) };
+        let pass = Pass::first((keys, values), self.coder, digit);
+        // SAFETY: the range is split, which gives each block and digit its own room.
+        unsafe {
+            let mut cursors = self.plan.cursors(team, 1 << digit_bits(team, BITS), task);
+            let outcome = slot(task.level, task.range.first as usize);
+            if self.plan.arrivals.read_unchecked(outcome) == UNMOVED {
+                return;
+            }
+            for first in (task.begin..task.end).step_by(tile) {
+                let items = (first, tile.min(task.end - first));
+                let counts =
+                    pass.scatter::<usize, BITS, N>(team, items, |_, _| (), |lane, _| cursors[lane]);
+                team.update(&mut cursors, |lane, cursor| *cursor += counts[lane] as usize);
+            }
+        }
+    }
+}
