@@ -175,3 +175,15 @@ pub fn best<T: Item>(
     }
     Ok((best.0, Outcome { microseconds: best.1, digest }))
 }
+
+/// Times a stable sort of each segment of uniform pairs, with rayon over the segments.
+pub fn each_segment(offsets: &[u32]) -> Result<Outcome> {
+    let input = generate::<Pair>(Distribution::Uniform, offsets[offsets.len() - 1] as usize);
+    let mut items = input.clone();
+    let time = time_sort(Duration::MAX, &input, &mut items, &|mut rest| {
+        let lengths = offsets.windows(2).map(|ends| (ends[1] - ends[0]) as usize);
+        let segments: Vec<_> = lengths.filter_map(|len| rest.split_off_mut(..len)).collect();
+        segments.into_par_iter().for_each(|segment| segment.sort_by_key(Pair::sort_key));
+    })?;
+    Ok(Outcome::new(time, digest_by(&items, Pair::digest_term)))
+}

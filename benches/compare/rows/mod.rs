@@ -4,6 +4,7 @@ mod grid;
 mod overhead;
 mod random;
 mod search;
+mod segmented;
 mod sort;
 mod stream;
 
@@ -16,6 +17,7 @@ pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
     grid::gpu(table);
     random::gpu(table);
     sort::gpu(table);
+    segmented::gpu(table);
     search::gpu(table);
     overhead::gpu(table);
 }
@@ -24,5 +26,6 @@ pub fn cpu<E: ExecutionSpace>(table: &mut Table<E>) {
     stream::cpu(table);
     grid::cpu(table);
     sort::cpu(table);
+    segmented::cpu(table);
     search::cpu(table);
 }
