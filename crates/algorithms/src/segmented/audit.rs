@@ -197,10 +197,11 @@ impl<'a, O: Integer, M: MemorySpace> Audit<'a, O, M> {
     /// Looks for overlaps, once an earlier launch has inspected every segment.
     pub fn finish(self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
         let audit = self;
-        match self.count() {
-            0 => return exec.parallel_for(0..1, kernel!(|_| raise(audit.state, GAPS, true))),
-            1 => return Ok(()),
-            _ => (),
+        if self.count() == 0 {
+            return exec.parallel_for(0..1, kernel!(|_| raise(audit.state, GAPS, true)));
+        }
+        if self.count() == 1 || self.segments.are_chained() {
+            return Ok(());
         }
         let shares = (self.len / self.count()).div_ceil(CLAIM_SHARE).max(1);
         let parts = self.count() * shares;

@@ -53,6 +53,13 @@ impl<'a, O: Integer, M: MemorySpace> Segments<'a, O, M> {
     pub fn count(&self) -> usize {
         self.begins.len()
     }
+
+    /// Whether each one's end is the very offset that the next begins at, so that none can overlap.
+    pub(super) fn are_chained(&self) -> bool {
+        let Self { begins, ends } = self;
+        let second = begins.pointer().offset(begins.strides()[0]);
+        begins.strides() == ends.strides() && second.address() == ends.pointer().address()
+    }
 }
 
 /// An algorithm's segments: [`Segments`], or `&offsets` for [`Segments::between`] them.

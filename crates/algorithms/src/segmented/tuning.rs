@@ -49,8 +49,10 @@ pub const WINDOW_LANE_STEP: usize = 64;
 pub const WINDOWS_PER_UNIT: u32 = 2;
 /// Scratch memory that is left for a window's scans and words, in bytes for each lane.
 pub const WINDOW_RESERVED_BYTES: usize = 10;
-/// The longest segment that shares a window with others.
-pub const SHORT_MAX: usize = 1024;
+/// The longest segment that shares a window with others is this many times the average one.
+pub const SHORT_SPREAD: usize = 32;
+/// Its bounds. A lower one leaves more of each tile to the window, and more segments to jobs.
+pub const SHORT_LIMITS: (usize, usize) = (256, 1024);
 /// The most eighths of a window's tile that are kept for the end of its last segment.
 pub const OVERHANG_EIGHTHS: usize = 3;
 

@@ -7,7 +7,7 @@
 use granum::{DeviceType, MemorySpace, ViewRef, device};
 
 use crate::segmented::audit::{Counters, WORD};
-use crate::segmented::tuning::{OVERHANG_EIGHTHS, SHORT_MAX};
+use crate::segmented::tuning::{OVERHANG_EIGHTHS, SHORT_LIMITS, SHORT_SPREAD};
 
 /// The division of the items into *windows*. Each has the short segments that begin in it.
 #[derive(Clone, Copy, Debug, DeviceType)]
@@ -20,8 +20,10 @@ pub(super) struct Windows {
 
 impl Windows {
     /// The windows whose segments end before the last of a tile's items, which are whole words.
-    pub fn new(tile: usize) -> Self {
-        let longest = SHORT_MAX.min(tile / WORD * OVERHANG_EIGHTHS / 8 * WORD);
+    /// `average` is the most that the segments' mean length can be.
+    pub fn new(tile: usize, average: usize) -> Self {
+        let wanted = average.saturating_mul(SHORT_SPREAD).clamp(SHORT_LIMITS.0, SHORT_LIMITS.1);
+        let longest = wanted.min(tile * OVERHANG_EIGHTHS / 8) / WORD * WORD;
         Self { stride: tile - longest, longest }
     }
 

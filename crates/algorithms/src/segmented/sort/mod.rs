@@ -139,7 +139,8 @@ where
     fn problem(&self) -> Result<Problem<K, V, U>> {
         let (coder, sort) = (self.sort.check()?, &self.sort);
         let (len, order, tuning) = (sort.keys.len(), sort.order, sort.tuning);
-        Ok(Problem { len, order, coder, tuning, values: [] })
+        let average = len / self.segments.count().max(1);
+        Ok(Problem { len, average, order, coder, tuning, values: [] })
     }
 
     fn need(&self, exec: &impl ExecutionSpace<Memory = M>) -> Result<Need> {
@@ -151,6 +152,8 @@ where
 #[derive(Clone, Copy)]
 struct Problem<K: RadixKey, V, U> {
     len: usize,
+    /// The items for each segment.
+    average: usize,
     order: Order,
     coder: Coder<K::Bits>,
     tuning: U,

@@ -103,8 +103,8 @@ impl<K: RadixKey, V: Plain, U: Tune> Problem<K, V, U> {
     const IS_WIDE: bool = size_of::<V>() > MOVED_VALUE_BYTES;
 
     fn of_indices(self) -> Problem<K, usize, U> {
-        let Self { len, order, coder, tuning, .. } = self;
-        Problem { len, order, coder, tuning, values: [] }
+        let Self { len, average, order, coder, tuning, .. } = self;
+        Problem { len, average, order, coder, tuning, values: [] }
     }
 
     /// The kernels that partition and that sort jobs.
@@ -133,7 +133,7 @@ pub(super) fn sizes<K: RadixKey, V: Plain, U: Tune>(
     let lanes = window_shape(exec.properties(), size_of::<K>() + size_of::<V>()).size;
     Ok(Sizes {
         len,
-        windows: Windows::new(lanes * WINDOW_ITEMS),
+        windows: Windows::new(lanes * WINDOW_ITEMS, problem.average),
         job_len,
         block_len: (len / BLOCKS).max(job_len).next_multiple_of(tile),
         code_bits: problem.coder.bits(),
@@ -169,10 +169,16 @@ pub(super) fn sort<E: ExecutionSpace, K: RadixKey, V: Plain, U: Tune>(
         });
     }
     let work = Partition { plan, keys, values, coder: problem.coder };
+    // The likely bulk of the work goes first, to run while the host launches the rest. But windows
+    // must follow the copy of gaps.
+    let windows_lead = work.is_in_place() && problem.average <= plan.sizes.windows.longest;
+    if windows_lead {
+        sort_windows(exec, work)?;
+    }
     for Tiled { geometry, launch, .. } in problem.kernels(exec)? {
         launch(exec, work, &geometry)?;
     }
-    sort_windows(exec, work)
+    if windows_lead { Ok(()) } else { sort_windows(exec, work) }
 }
 
 /// As many teams of `shape` as the device holds at once, `waves` times over, and at most `tasks`.
