@@ -57,7 +57,7 @@ pub const SHORT_LIMITS: (usize, usize) = (256, 1024);
 pub const OVERHANG_EIGHTHS: usize = 3;
 
 /// The most items for each lane in the library's own tiles of one segment.
-pub const TILE_ITEMS: usize = 16;
+pub const TILE_ITEMS: usize = 17;
 /// Long segments are cut into blocks, each a whole number of tiles and about this share of all items.
 pub const BLOCKS: usize = 4096;
 /// The blocks whose counts a lane reads at a time.

@@ -5,7 +5,7 @@
 //! still long are the next level's ranges. Teams take a stage's tasks in turn, so they wait only for
 //! teams that are running, and all stages can be one launch where those are sure to go on.
 
-use granum::{DeviceType, MemorySpace, Plain, Private, Team, device, spin_wait};
+use granum::{DeviceType, Lane, MemorySpace, Plain, Private, Team, device, spin_wait};
 
 use super::plan::{Block, Plan, slot};
 use super::split::UNMOVED;
@@ -194,11 +194,15 @@ impl<M: MemorySpace, K: RadixKey, V: Plain> Partition<'_, M, K, V, K::Bits> {
             if self.plan.arrivals.read_unchecked(outcome) == UNMOVED {
                 return;
             }
+            let mut items = pass.load::<N>(team, task.begin, task.end);
             for first in (task.begin..task.end).step_by(tile) {
-                let items = (first, tile.min(task.end - first));
-                let counts =
-                    pass.scatter::<usize, BITS, N>(team, items, |_, _| (), |lane, _| cursors[lane]);
-                team.update(&mut cursors, |lane, cursor| *cursor += counts[lane] as usize);
+                let locate = |lane: Lane, _| cursors[lane];
+                let next = |moved: &Private<u32>| {
+                    let cursors = team.map(|lane| cursors[lane] + moved[lane] as usize);
+                    (cursors, pass.load::<N>(team, first + tile, task.end))
+                };
+                (cursors, items) =
+                    pass.scatter::<usize, _, BITS, N>(team, &items, |_, _| (), locate, next);
             }
         }
     }

@@ -12,8 +12,9 @@ use granum::{
 use super::marks::{Run, Stretch, Windows};
 use crate::segmented::audit::WORD;
 use crate::segmented::tuning::{WINDOW_ITEMS as N, WINDOW_RESERVED_BYTES};
-use crate::sort::device::tile_sort::{Bins, HALF, is_less, scan_bins};
-use crate::sort::{Coder, RadixKey};
+use crate::sort::device::bins::{HALF, scan_bins};
+use crate::sort::device::tile_sort::is_less;
+use crate::sort::{Coder, RadixBits, RadixKey};
 
 /// The scratch memory for each lane, where a key and a value take `item_bytes`.
 pub(super) fn lane_bytes(item_bytes: usize) -> usize {
@@ -58,6 +59,32 @@ pub(super) unsafe fn runs<M: MemorySpace>(
 #[device]
 fn position(team: Team, lane: Lane, item: usize) -> u32 {
     (lane.rank() + item * team.size()) as u32
+}
+
+/// A monotone map that stretches a range of codes, however narrow, over all of `u32`.
+#[derive(Clone, Copy, DeviceType)]
+struct Fractions<B> {
+    least: B,
+    zeros: u32,
+    scale: u32,
+}
+
+#[device]
+impl<B: RadixBits> Fractions<B> {
+    fn new(least: B, greatest: B) -> Self {
+        let zeros = (greatest - least).leading_zeros();
+        let unscaled = Self { least, zeros, scale: 1 };
+        Self { least, zeros, scale: u32::MAX / (unscaled.of(greatest) + 1) }
+    }
+
+    fn of(self, code: B) -> u32 {
+        let distance = (code - self.least) << self.zeros;
+        let leading = match B::BITS >= HALF {
+            true => (distance >> (B::BITS - HALF)).cast::<u32>(),
+            false => distance.cast::<u32>() << (HALF - B::BITS),
+        };
+        leading * self.scale
+    }
 }
 
 /// The tile in scratch memory. Values stay in their first order, and origins lead to them.
@@ -153,9 +180,9 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
         table: Pointer<u32>,
         tile: Tile<K, V>,
     ) -> bool {
-        let fractions = Bins::new(least, greatest, 1 << HALF);
+        let fractions = Fractions::new(least, greatest);
         let bin = |key: K, run: Run| {
-            2 * run.start() + (((fractions.of(self.coder.code(key)) - 1) * run.len()) >> (HALF - 1))
+            2 * run.start() + fractions.of(self.coder.code(key)).mul_high(2 * run.len())
         };
         // SAFETY: each item has a bin of its segment, and the counts give it a position there.
         unsafe {
@@ -169,7 +196,7 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
                 });
                 places
             });
-            if !scan_bins(team, table, N) {
+            if scan_bins(team, table, N) >> HALF != 0 {
                 return false;
             }
             let start = |bin: u32| *table.cast::<u16>().offset(bin as usize).as_ref() as u32;
