@@ -65,16 +65,10 @@ fn run<E: ExecutionSpace>(exec: &E) -> granum::Result<bool> {
     Ok(all_agree)
 }
 
-fn main() -> ExitCode {
-    match with_backend!(|exec| run(exec)) {
-        Ok(true) => {
-            println!("verified");
-            return ExitCode::SUCCESS;
-        }
-        Ok(false) => println!("FAILED"),
-        Err(error) => eprintln!("error: {error}"),
-    }
-    ExitCode::FAILURE
+fn main() -> granum::Result<ExitCode> {
+    let is_verified = with_backend!(|exec| run(exec))?;
+    println!("{}", if is_verified { "verified" } else { "FAILED" });
+    Ok(if is_verified { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 #[test]

@@ -56,8 +56,10 @@ pub fn fill_random<E: ExecutionSpace>(
 pub struct FillRandom<M, F: Fillable<M>> {
     output: F::Sink,
     pool: RandomPool,
-    range: Option<(Bound<F::Item>, Bound<F::Item>)>,
+    range: Option<Bounds<F::Item>>,
 }
+
+type Bounds<T> = (Bound<T>, Bound<T>);
 
 impl<M, T: Uniform, F: Fillable<M, Item = T>> FillRandom<M, F> {
     /// The fill of `output` from a seed or a pool.
