@@ -70,3 +70,16 @@ pub mod prelude {
     pub use crate::Vulkan;
     pub use crate::{DefaultSpace, Rayon, with_backend};
 }
+
+/// Runs the manual's snippets as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
+    #[doc = include_str!("../docs/kernel-language.md")]
+    struct KernelLanguage;
+    #[doc = include_str!("../docs/algorithms.md")]
+    struct Algorithms;
+}
