@@ -201,6 +201,12 @@ suite! {
         assert_eq!(exec.parallel_reduce(Teams::new(0, 8), Sum, kernel!(|_| 1))?, 0);
     }
 
+    fn both_extremes_come_from_one_pass(exec) {
+        let x = View::from_slice(exec, "x", &[3_i16, -7, 9, -7, 9])?;
+        assert_eq!(reduce(exec, &x, MinMax)?, (-7, 9));
+        assert_eq!(reduce(exec, &x, ArgMinMax)?, (Some((1, -7)), Some((2, 9))));
+    }
+
     fn an_initial_value_counts_once(exec) {
         assert_eq!(Reduce::new(constant(100_000, 1), Sum).initial(5).run(exec)?, 100_005);
     }

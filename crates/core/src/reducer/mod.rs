@@ -6,6 +6,7 @@ mod tuple;
 
 pub use extremes::{ArgMax, ArgMin, Bounded, Extreme, Max, Min};
 pub use sum::{Sum, Summand};
+pub use tuple::{ArgMinMax, Both, MinMax};
 
 use crate::language::Environment;
 use crate::{DeviceType, Kernel, Plain, device};

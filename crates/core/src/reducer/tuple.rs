@@ -1,6 +1,6 @@
 //! Several reductions in one pass.
 
-use super::{Operator, Partial, Reducer};
+use super::{ArgMax, ArgMin, Max, Min, Operator, Partial, Reducer};
 use crate::{DeviceType, device};
 
 /// A tuple of operators, on tuples of their values.
@@ -55,4 +55,40 @@ tuples! {
     (A S 0, B T 1, C U 2, D V 3)
     (A S 0, B T 1, C U 2, D V 3, E W 4)
     (A S 0, B T 1, C U 2, D V 3, E W 4, F X 5)
+}
+
+/// Two reducers of the same items, in one pass.
+#[derive(Clone, Copy, Debug, DeviceType)]
+pub struct Both<A, B>(pub A, pub B);
+
+/// The least and the greatest item.
+#[allow(non_upper_case_globals, reason = "it is used like the unit structs `Min` and `Max`")]
+pub const MinMax: Both<Min, Max> = Both(Min, Max);
+
+/// [`ArgMin`] and [`ArgMax`].
+#[allow(non_upper_case_globals, reason = "it is used like the unit structs `Min` and `Max`")]
+pub const ArgMinMax: Both<ArgMin, ArgMax> = Both(ArgMin, ArgMax);
+
+#[device]
+impl<T: Copy, A: Reducer<T>, B: Reducer<T>> Reducer<T> for Both<A, B> {
+    type Operator = Each<(A::Operator, B::Operator)>;
+    type Value = (A::Value, B::Value);
+    type Output = (A::Output, B::Output);
+
+    fn operator(&self) -> Self::Operator {
+        Reducer::<(T, T)>::operator(&(self.0, self.1))
+    }
+
+    fn lift(&self, index: usize, item: T) -> (Partial<A, T>, Partial<B, T>) {
+        (self.0, self.1).lift(index, (item, item))
+    }
+
+    fn finish(&self, partial: (Partial<A, T>, Partial<B, T>)) -> Self::Value {
+        Reducer::<(T, T)>::finish(&(self.0, self.1), partial)
+    }
+
+    #[host]
+    fn output(value: Self::Value) -> Self::Output {
+        <(A, B) as Reducer<(T, T)>>::output(value)
+    }
 }
