@@ -14,6 +14,7 @@
 //!     let x = View::from_slice(exec, "x", input)?;
 //!     let mut y = View::zeros(exec, "y", [x.len()])?;
 //!     exec.parallel_for(&mut y, kernel!(|i, y| *y = a * lennard_jones(x[i])))?;
+//!     sort(exec, &mut y)?;
 //!     exec.parallel_reduce(0..x.len(), Sum, kernel!(|i| x[i] * y[i]))
 //! }
 //!

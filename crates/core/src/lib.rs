@@ -26,7 +26,7 @@ pub use language::{DeviceType, Kernel, Plain, spin_wait};
 pub use memory::{Host, MemorySpace, Workspace};
 pub use number::{Atomic, Integer, Number, Real, bit_cast, zeroed};
 pub use properties::{DeviceKind, Properties};
-pub use reducer::{ArgMinMax, MinMax, ArgMax, ArgMin, Fold, Max, Min, Operator, Reducer, Sum};
+pub use reducer::{ArgMax, ArgMin, ArgMinMax, Fold, Max, Min, MinMax, Operator, Reducer, Sum};
 pub use space::{ExecutionSpace, Graph, Prefix, TeamShape, Teams};
 pub use team::{Lane, Private, Scratch, Team, Warp};
 pub use view::{
@@ -37,11 +37,12 @@ pub use workers::{Workers, share};
 
 /// What most programs and libraries need.
 pub mod prelude {
+    pub use crate::space::Backend as _;
     pub use crate::{
-        ArgMinMax, MinMax, ArgMax, ArgMin, AtomicView, ColumnMajor, DeviceType, DynamicView, ExecutionSpace, Fold,
-        Host, Integer, Kernel, Lane, Max, MemorySpace, Min, Number, Operator, Param, Plain,
-        Private, Real, RowMajor, Step, Strided, Sum, Team, Teams, View, ViewMut, ViewRef, Warp,
-        deep_copy, device, kernel,
+        ArgMax, ArgMin, ArgMinMax, AtomicView, ColumnMajor, DeviceType, DynamicView,
+        ExecutionSpace, Fold, Host, Integer, Kernel, Lane, Max, MemorySpace, Min, MinMax, Number,
+        Operator, Param, Plain, Private, Real, RowMajor, Step, Strided, Sum, Team, Teams, View,
+        ViewMut, ViewRef, Warp, deep_copy, device, kernel,
     };
 }
 

@@ -96,11 +96,8 @@ impl<W: Work> Policy for W {
             return launch_runs(exec, label, plan, kernel);
         }
         // SAFETY: each position comes once.
-        exec.launch_range(
-            label,
-            plan.count(),
-            kernel!(|position| kernel.run(unsafe { plan.arguments(position) })),
-        )
+        let item = kernel!(|position| kernel.run(unsafe { plan.arguments(position) }));
+        exec.launch_range(label, plan.count(), item)
     }
 
     #[inline]
@@ -255,12 +252,12 @@ impl<W: Work<Args: WithTeam>> Policy for Teams<W> {
         kernel: impl Kernel<Self::Args, Output = ()>,
     ) -> Result<()> {
         let (shape, plan) = (self.checked_shape(label)?, self.work.plan()?);
-        // SAFETY: each team's rank comes once.
         exec.launch_teams(
             label,
             plan.count(),
             shape,
             kernel!(|team| {
+                // SAFETY: each team's rank comes once.
                 kernel.run(unsafe { plan.arguments(team.rank()) }.with_team(team));
             }),
         )
@@ -281,15 +278,11 @@ impl<W: Work<Args: WithTeam>> Policy for Teams<W> {
             unsafe { View::uninitialized(exec, label, [len]) }?;
         let slots = partials.raw();
         // SAFETY: each team's rank comes once, and is in range.
-        exec.launch_teams(
-            label,
-            len,
-            shape,
-            kernel!(|team| unsafe {
-                let item = kernel.run(plan.arguments(team.rank()).with_team(team));
-                slots.write_unchecked(team.rank(), reducer.lift(team.rank(), item));
-            }),
-        )?;
+        let each = kernel!(|team: Team| unsafe {
+            let item = kernel.run(plan.arguments(team.rank()).with_team(team));
+            slots.write_unchecked(team.rank(), reducer.lift(team.rank(), item));
+        });
+        exec.launch_teams(label, len, shape, each)?;
         let item = kernel!(|rank: usize| partials[rank]);
         destination.receive(
             exec,
