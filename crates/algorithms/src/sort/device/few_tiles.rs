@@ -1,12 +1,12 @@
 //! Inputs of a few tiles, whose time is mostly that of launches: each tile is sorted on chip, and
 //! each item then finds its place by a search in all of them.
 
-use granum::{DeviceType, ExecutionSpace, Plain, Result, Team, device, kernel};
+use granum::{DeviceType, ExecutionSpace, Plain, Result, Team, Teams, device, kernel};
 
 use super::geometry::{Geometry, Grid};
 use super::pass::Move;
 use super::tile_sort::TileSort;
-use super::tuning::SEARCHED_TILES;
+use super::tuning::{MERGE_TEAM_SIZE, MERGED_TILES};
 use crate::access::{Sequence, Sink, Source};
 use crate::sort::column::Buffers;
 use crate::sort::span::Span;
@@ -19,7 +19,8 @@ pub fn launch<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     coder: Coder<K::Bits>,
     geometry: &Geometry,
 ) -> Result<()> {
-    let (len, size) = (keys.source.len(), geometry.capacity);
+    let len = keys.source.len();
+    let size = if len > geometry.capacity { len.div_ceil(MERGED_TILES) } else { geometry.capacity };
     let teams = len.div_ceil(size);
     let to =
         if teams > 1 { (keys.spare, values.spare) } else { (keys.destination, values.destination) };
@@ -41,13 +42,23 @@ fn merge<K: RadixKey, V: Plain>(
     size: u32,
 ) -> Result<()> {
     let tiles = SortedTiles { keys: keys.spare, coder, size };
+    let (len, items) = (keys.source.len(), MERGE_TEAM_SIZE / MERGED_TILES);
     // SAFETY: the tiles are sorted, so the ranks are a permutation of the indices.
-    let place = kernel!("sort: merge", |index: usize| unsafe {
-        let rank = tiles.rank(index as u32) as usize;
-        keys.destination.set(rank, keys.spare.get(index));
-        values.destination.set(rank, values.spare.get(index));
+    let place = kernel!("sort: merge", |team: Team| unsafe {
+        // A warp has an item, and a lane for each tile.
+        team.for_each_warp(MERGED_TILES, |warp| {
+            let index = team.rank() * items + warp.rank();
+            let before = warp.map(|lane| tiles.count_before(index as u32, lane.rank() as u32));
+            let rank = warp.reduce_lanes(&before, |a, b| a + b) as usize;
+            warp.for_each_lane(|lane| {
+                if lane.rank() == 0 && index < len {
+                    keys.destination.set(rank, keys.spare.get(index));
+                    values.destination.set(rank, values.spare.get(index));
+                }
+            });
+        });
     });
-    exec.parallel_for(0..keys.source.len(), place)
+    exec.parallel_for(Teams::new(len.div_ceil(items), MERGE_TEAM_SIZE), place)
 }
 
 #[derive(Clone, Copy, DeviceType)]
@@ -59,35 +70,21 @@ struct SortedTiles<'a, K, B> {
 
 #[device]
 impl<K: RadixKey> SortedTiles<'_, K, K::Bits> {
-    /// How many keys belong before the one at `index`, which exists.
-    unsafe fn rank(&self, index: u32) -> u32 {
-        let (len, size, coder) = (self.keys.len() as u32, self.size, self.coder.unshifted());
+    /// How many keys of `tile` belong before the one at `index`. There are keys.
+    unsafe fn count_before(&self, index: u32, tile: u32) -> u32 {
+        let (len, coder) = (self.keys.len() as u32, self.coder.unshifted());
         // SAFETY: the index is brought into range.
         let code = |at: u32| coder.code(unsafe { self.keys.get(at.min(len - 1) as usize) });
-        let (own, mut rank, mut first) = (code(index), 0, 0);
-        while first < len {
-            // Each search ends at one of the `rest` indices from its start on.
-            let mut starts: [u32; SEARCHED_TILES] =
-                std::array::from_fn(|tile| first + tile as u32 * size);
-            let precedes = |at: u32| {
-                let other = code(at);
-                (at < len) & ((other < own) | ((other == own) & (at < index)))
-            };
-            let mut rest = size + 1;
-            while rest > 1 {
-                let half = rest / 2;
-                #[unroll]
-                for tile in 0..SEARCHED_TILES {
-                    starts[tile] += precedes(starts[tile] + half - 1) as u32 * half;
-                }
-                rest -= half;
-            }
-            #[unroll]
-            for tile in 0..SEARCHED_TILES {
-                rank += starts[tile] - first;
-                first += size;
-            }
+        let (own, first) = (code(index), tile * self.size);
+        // The search ends at one of the `rest` indices from `start` on.
+        let (mut start, mut rest) = (first, self.size + 1);
+        while rest > 1 {
+            let half = rest / 2;
+            let at = start + half - 1;
+            let other = code(at);
+            let precedes = (at < len) & ((other < own) | ((other == own) & (at < index)));
+            (start, rest) = (start + precedes as u32 * half, rest - half);
         }
-        rank
+        start - first
     }
 }

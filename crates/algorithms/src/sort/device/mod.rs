@@ -111,11 +111,12 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain> Tunable for Choice<'_, E, K, V> {
 
     fn automatic(self) -> Self::Output {
         let (device, len) = (self.exec.properties(), self.len);
+        let shapes = tuning::shapes(device, len, size_of::<V>() > 0);
         macro_rules! by_device {
             ($long:literal, $short:literal) => {
                 match tuning::has_long_tiles(device, len) {
-                    true => self.with::<DIGIT_BITS, $long>(tuning::shapes(device, len, $long)),
-                    false => self.with::<DIGIT_BITS, $short>(tuning::shapes(device, len, $short)),
+                    true => self.with::<DIGIT_BITS, $long>(shapes),
+                    false => self.with::<DIGIT_BITS, $short>(shapes),
                 }
             };
         }
@@ -127,7 +128,7 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain> Tunable for Choice<'_, E, K, V> {
         let shapes = Shapes {
             pass: shape,
             finish: shape,
-            ..tuning::shapes(self.exec.properties(), self.len, N)
+            ..tuning::shapes(self.exec.properties(), self.len, false)
         };
         self.with::<BITS, N>(shapes)
     }

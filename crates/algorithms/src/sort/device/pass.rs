@@ -35,23 +35,6 @@ impl<'a, T: Plain> Move<'a, T> {
         Self { from, to: if done == passes { destination } else { other } }
     }
 
-    /// Reads a tile. Most are whole, and need no test for each item.
-    unsafe fn load<const N: usize>(
-        self,
-        team: Team,
-        order: Arrangement,
-        first: usize,
-        valid: usize,
-    ) -> Private<[T; N]> {
-        // SAFETY: the caller vouches for the items.
-        unsafe {
-            match valid == team.size() * N {
-                true => order.load_unchecked(team, &self.from, first, None),
-                false => order.load_unchecked(team, &self.from, first, Some(valid)),
-            }
-        }
-    }
-
     /// Copies the items in `first..end`, unless they are there already.
     ///
     /// # Safety
@@ -191,8 +174,9 @@ impl<'a, K: RadixKey, V: Plain> Pass<'a, K, V, K::Bits> {
                 0 => (self.keys.from.get(first.min(last)), self.keys.from.get(last)),
                 _ => zeroed(),
             };
-            let keys = self.keys.load(team, order, first, valid);
-            Tile { keys, values: self.values.load(team, order, first, valid), valid, ends }
+            let keys = order.load_unchecked(team, &self.keys.from, first, Some(valid));
+            let values = order.load_unchecked(team, &self.values.from, first, Some(valid));
+            Tile { keys, values, valid, ends }
         }
     }
 

@@ -48,12 +48,10 @@ pub const CROWD: u32 = 32;
 /// The leading digits that such a tile is sorted on first, if it has at least twice as many.
 pub const TRIAL_DIGITS: u32 = 3;
 
-/// The most tiles that are sorted each by itself and then merged.
-pub const MERGED_TILES: usize = 16;
-/// The tiles that a lane searches at a time in that merge.
-pub const SEARCHED_TILES: usize = 8;
-/// The team sizes for those tiles, of which the least that is enough is taken.
-const MERGED_TEAMS: [usize; 3] = [256, 512, 1024];
+/// The most tiles that are sorted each by itself and then merged: a power of two.
+pub const MERGED_TILES: usize = 8;
+/// The lanes in a team of that merge, which every device has.
+pub const MERGE_TEAM_SIZE: usize = 128;
 /// Fewer items than this for each compute unit are sorted in short tiles, which fill it better.
 const LONG_TILE_ITEMS: usize = 1 << 16;
 
@@ -83,14 +81,13 @@ pub fn has_long_tiles(device: &Properties, len: usize) -> bool {
     has_large_scratch(device) && len / device.compute_units >= LONG_TILE_ITEMS
 }
 
-/// The library's own teams, for `len` items and `items` of them a lane.
-pub fn shapes(device: &Properties, len: usize, items: usize) -> Shapes {
-    let merged = MERGED_TEAMS.into_iter().find(|size| len <= size * items * MERGED_TILES);
+/// The library's own teams, for `len` items.
+pub fn shapes(device: &Properties, len: usize, has_values: bool) -> Shapes {
     let [count, pass, finish] = match device.warp_width {
+        // Pairs are written in two streams, whose runs are long enough only in the largest tiles.
+        _ if has_long_tiles(device, len) && has_values => [(1024, 1), (1024, 1), (512, 2)],
         _ if has_long_tiles(device, len) => [(1024, 1), (512, 2), (512, 2)],
-        _ if has_large_scratch(device) => {
-            [(1024, 1), (512, 3), merged.map_or((512, 3), |size| (size, 1))]
-        }
+        _ if has_large_scratch(device) => [(1024, 1), (384, 3), (512, 3)],
         // CDNA and GCN.
         64.. => [(256, 2), (256, 3), (512, 1)],
         // RDNA, and NVIDIA through Vulkan.
