@@ -59,7 +59,7 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain, U: Tune> Choice<'_, E, K, V, U> {
         let problem =
             geometry::Problem { len, code_bits, key_bytes, value_bytes, most_digit_bits, items };
         // The teams of a huge sort: long tiles leave the fewest segments to be partitioned.
-        let own = tuning::shapes(device, usize::MAX, items);
+        let own = tuning::shapes(device, usize::MAX, value_bytes > 0);
         let shapes = Shapes { pass: pass.unwrap_or(own.pass), ..own };
         Ok(Tiled { geometry: Geometry::new(device, problem, shapes)?, items, launch })
     }
