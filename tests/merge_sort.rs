@@ -114,12 +114,12 @@ suite! {
     fn an_inconsistent_comparator_loses_no_item(exec) {
         let len = if is_reduced(exec) { 20_011 } else { 200_003 };
         let keys: Vec<_> = (0..len).collect();
-        for rule in 0..4 {
-            let less = kernel!(|a: i32, b: i32| match rule {
-                0 => true,
-                1 => a % 7 <= b % 7,
-                2 => a % 1000 != 0 && b % 1000 != 0 && a * 7919 % 10_007 < b * 7919 % 10_007,
-                _ => ((a * 31 + b) * 1_640_531_527) >> 20 & 1 == 0,
+        // Scrambled keys compare as usual, except for the pairs that a mask picks: all, half or
+        // few.
+        for rule in [0, 1 << 20, 0xfff << 12] {
+            let scramble = 1_640_531_527;
+            let less = kernel!(|a: i32, b: i32| {
+                (a * scramble < b * scramble) | (((a + b) * scramble) & rule == 0)
             });
             let mut view = View::from_slice(exec, "keys", &keys)?;
             sort_by(exec, &mut view, less)?;

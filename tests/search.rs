@@ -71,6 +71,7 @@ suite! {
         for len in (0..20).chain([63, 64, 65, 1000, 4096, 100_003]) {
             check_integers::<i32>(exec, len, 61)?;
         }
+        check_integers::<i32>(exec, 70_001, 2000)?;
         check_integers::<u8>(exec, 3000, 500)?;
         check::<i32>(exec, &[1, 2], &[], i32::cmp)?;
     }

@@ -1,5 +1,6 @@
 //! The rows, one file a family.
 
+mod comparison;
 mod grid;
 mod overhead;
 mod random;
@@ -18,6 +19,7 @@ pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
     random::gpu(table);
     sort::gpu(table);
     segmented::gpu(table);
+    comparison::gpu(table);
     search::gpu(table);
     overhead::gpu(table);
 }
@@ -27,5 +29,6 @@ pub fn cpu<E: ExecutionSpace>(table: &mut Table<E>) {
     grid::cpu(table);
     sort::cpu(table);
     segmented::cpu(table);
+    comparison::cpu(table);
     search::cpu(table);
 }

@@ -11,8 +11,8 @@ use crate::sort::RadixKey;
 /// [`Blocked`](crate::team::Arrangement::Blocked) arrangement.
 ///
 /// With a `valid` count only that many items are sorted; the others stay where they are and are
-/// never compared, so they need hold no sentinel. `less(a, b)` says whether `a` goes strictly before
-/// `b`. If it is inconsistent, the same items are left in an unspecified order.
+/// never compared, so they need hold no sentinel. `less(a, b)` says whether `a` goes strictly
+/// before `b`. If it is inconsistent, the same items are left in an unspecified order.
 ///
 /// A warp, of any width, uses shuffles and no scratch memory. A team, of any size, takes scratch
 /// memory for one copy of its keys and values until the call returns; an odd `N` suits it best.

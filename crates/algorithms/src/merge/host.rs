@@ -7,7 +7,7 @@ use granum::{ExecutionSpace, Plain, Result, Workers, kernel, share, zeroed};
 
 use super::network::sort_stably;
 use super::pass::Pass;
-use super::path::split;
+use super::path::{BINARY, split};
 use super::tuning::{HOST_LEAF, host_tasks};
 use crate::access::{Sink, Source};
 use crate::comparator::Comparator;
@@ -46,9 +46,10 @@ impl<S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Item>> Pass<S, D, C> {
             let mut before = 0;
             for outputs in (0..parts).map(|part| share(end - start, parts, part)) {
                 // SAFETY: a merge path stays within its runs.
-                let after = split(outputs.end, (middle - start, end - middle), |a, b| unsafe {
-                    self.comparator.less(self.from.get(middle + b), self.from.get(start + a))
-                });
+                let after =
+                    split(outputs.end, (middle - start, end - middle), BINARY, |a, b| unsafe {
+                        self.comparator.less(self.from.get(middle + b), self.from.get(start + a))
+                    });
                 // Only an inconsistent comparator makes cuts cross.
                 let after = after.clamp(before, before + outputs.len());
                 let second = middle + outputs.start - before..middle + outputs.end - after;
@@ -112,7 +113,7 @@ impl<T: Plain, B: Source<Item = T> + Sink, C: Comparator<T>> Pass<B, B, C> {
         let chunks = host_tasks(self.len, workers.count());
         let start = |chunk: usize| share(self.len, chunks, chunk).start;
         let (mut sorted, mut other) =
-            if chunks.ilog2() % 2 == 0 { (self.to, spare) } else { (spare, self.to) };
+            if chunks.ilog2().is_multiple_of(2) { (self.to, spare) } else { (spare, self.to) };
         // SAFETY: the chunks are apart, and each pass reads what the one before has written.
         unsafe {
             let sort = |chunk| self.sort_alone(share(self.len, chunks, chunk), sorted, other);

@@ -44,13 +44,20 @@ pub(super) fn sort_stably<T: Plain, const N: usize>(
     valid: Valid,
     less: &impl Fn(T, T) -> bool,
 ) {
-    #[unroll]
-    for round in 0..N {
+    let round = |items: &mut [T; N], parity: usize| {
         #[unroll]
-        for pair in 0..(N - round % 2) / 2 {
-            let low = 2 * pair + round % 2;
+        for pair in 0..(N.max(1) - parity) / 2 {
+            let low = 2 * pair + parity;
             exchange(items, (low, low + 1), valid, less);
         }
+    };
+    // Not unrolled, or a large comparator would be compiled N² / 2 times.
+    for _ in 0..N / 2 {
+        round(items, 0);
+        round(items, 1);
+    }
+    if N % 2 == 1 {
+        round(items, 0);
     }
 }
 

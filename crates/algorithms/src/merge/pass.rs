@@ -4,11 +4,11 @@ use granum::memory::Arena;
 use granum::{
     DeviceType, ExecutionSpace, Lane, MemorySpace, RawView, Result, Team, Teams, ViewMut,
 };
-use granum::{device, kernel, zeroed};
+use granum::{device, kernel};
 
 use super::path::split;
 use super::tile::Tile;
-use super::tuning::{CUT_LANES, CUT_WIDTH};
+use super::tuning::{CUT_LANES, CUT_WAYS, CUT_WIDTH, Tiling};
 use crate::access::{Sink, Source};
 use crate::comparator::Comparator;
 
@@ -30,6 +30,8 @@ pub(super) struct Runs {
     pub tiles_per_pair: usize,
     /// The items in a tile.
     pub tile_len: usize,
+    /// Whether to start from the last tile, as after a pass that left the last ones in the cache.
+    pub goes_backwards: bool,
 }
 
 #[device]
@@ -55,54 +57,57 @@ impl<'a, M: MemorySpace> Cuts<'a, M> {
         Arena::<M>::footprint::<(usize, usize)>(tiles) + Arena::<M>::footprint::<u32>(passes)
     }
 
-    pub fn new(
-        exec: &impl ExecutionSpace<Memory = M>,
-        arena: &mut Arena<'a, M>,
-        tiles: usize,
-        passes: usize,
-    ) -> Result<Self> {
-        // SAFETY: the flags are cleared here, and each pass writes the shares before it reads them.
-        let (shares, mut crossed) = unsafe { (arena.take(tiles)?, arena.take(passes)?) };
-        exec.parallel_for(&mut crossed, kernel!("merge: reset", |_, flag: &mut u32| *flag = 0))?;
-        Ok(Self { shares, crossed })
+    /// Cuts that are yet to be reset.
+    pub fn new(arena: &mut Arena<'a, M>, tiles: usize, passes: usize) -> Result<Self> {
+        // SAFETY: a pass needs reset flags, and writes the shares before it reads them.
+        unsafe { Ok(Self { shares: arena.take(tiles)?, crossed: arena.take(passes)? }) }
+    }
+
+    pub fn reset(&mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
+        exec.parallel_for(&mut self.crossed, kernel!("merge: reset", |_, flag: &mut u32| *flag = 0))
     }
 }
 
 #[device]
 impl<S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Item>> Pass<S, D, C> {
-    /// Sorts each tile of `lanes × N` items.
+    /// Sorts each tile of `N` items a lane, and resets `cuts` on the way.
     ///
     /// # Safety
     ///
     /// The source is initialised, and either is the sink or is apart from it.
     #[host]
-    pub unsafe fn sort_tiles<const N: usize>(
+    pub unsafe fn sort_tiles<const N: usize, M: MemorySpace>(
         self,
-        exec: &impl ExecutionSpace,
-        lanes: usize,
+        exec: &impl ExecutionSpace<Memory = M>,
+        tiling: Tiling,
+        cuts: &mut Cuts<'_, M>,
     ) -> Result<()> {
-        let (pass, teams) = (self, Teams::new(self.len.div_ceil(lanes * N), lanes));
-        // SAFETY: each team reads and writes its own tile.
+        let (pass, crossed) = (self, cuts.crossed.raw());
+        // SAFETY: each team reads and writes its own tile, and only the first writes the flags.
         let sort = kernel!("merge sort: tiles", |team: Team| unsafe {
+            if team.rank() == 0 {
+                team.for_each(0..crossed.len(), |number| crossed.write_unchecked(number, 0));
+            }
             let first = team.rank() * team.size() * N;
             let less = |a: S::Item, b: S::Item| pass.comparator.less(a, b);
-            let read = |slot: u32| pass.from.get(first + slot as usize);
-            pass.through_tile(team, read, |tile: Tile<S::Item, N>| tile.sort(team, &less));
+            let read = |slot: usize| pass.from.get(first + slot);
+            let sort = |tile: Tile<S::Item, N>| tile.sort(team, &less);
+            pass.through_tile(team, first, read, sort);
         });
-        exec.parallel_for(teams, sort)
+        exec.parallel_for(tiling.sorters(self.len), sort)
     }
 
     /// Merges each pair of `runs`, as pass `number` of `cuts`.
     ///
     /// # Safety
     ///
-    /// The source is initialised and apart from the sink. A tile has `N` items a lane, and `cuts` was
-    /// made for this many tiles and more passes than `number`.
+    /// The source is initialised and apart from the sink. The tiling is that of the runs, with
+    /// `N` items a lane. `cuts` is reset, and made for these tiles and more passes than `number`.
     #[host]
     pub unsafe fn merge_runs<const N: usize, M: MemorySpace>(
         self,
         exec: &impl ExecutionSpace<Memory = M>,
-        runs: Runs,
+        (runs, tiling): (Runs, Tiling),
         (cuts, number): (&mut Cuts<'_, M>, usize),
     ) -> Result<()> {
         let (pass, tiles) = (self, cuts.shares.len());
@@ -115,11 +120,13 @@ impl<S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Item>> Pass<S, D, C> {
         exec.parallel_for(Teams::new(cutters, CUT_LANES), cut)?;
 
         let (shares, crossed) = (cuts.shares.view(), cuts.crossed.view());
-        // SAFETY: shares that do not cross lie within their runs, and each team writes its own tile.
+        // SAFETY: shares that do not cross lie within their runs, and each team has its own tile.
         let merge = kernel!("merge: tiles", |team: Team| unsafe {
-            let (start, middle, _) = runs.around(team.rank(), pass.len);
-            let diagonal = team.rank() * team.size() * N - start;
-            let (mut before, mut share) = shares.read_unchecked(team.rank());
+            let own =
+                if runs.goes_backwards { team.count() - 1 - team.rank() } else { team.rank() };
+            let (start, middle, _) = runs.around(own, pass.len);
+            let first = own * team.size() * N;
+            let (diagonal, (mut before, mut share)) = (first - start, shares.read_unchecked(own));
             if crossed.read_unchecked(number) != 0 {
                 before = diagonal.min(middle - start);
                 share = (middle - start - before).min(team.size() * N);
@@ -128,10 +135,11 @@ impl<S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Item>> Pass<S, D, C> {
             let share = share as u32;
             let less = |a: S::Item, b: S::Item| pass.comparator.less(a, b);
             let read =
-                |slot: u32| pass.from.get((if slot < share { a } else { b }) + slot as usize);
-            pass.through_tile(team, read, |tile: Tile<S::Item, N>| tile.merge(team, share, &less));
+                |slot: usize| pass.from.get((if (slot as u32) < share { a } else { b }) + slot);
+            let merge = |tile: Tile<S::Item, N>| tile.merge(team, share, &less);
+            pass.through_tile(team, first, read, merge);
         });
-        exec.parallel_for(Teams::new(tiles, runs.tile_len / N), merge)
+        exec.parallel_for(tiling.mergers(self.len), merge)
     }
 
     /// Finds where tiles start on their merge paths. A warp's last lane only finds where the tile
@@ -143,14 +151,14 @@ impl<S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Item>> Pass<S, D, C> {
         shares: RawView<'_, (usize, usize), 1, M>,
         report_crossing: impl Fn(),
     ) {
-        // SAFETY: a merge path stays within its runs, and each tile has one lane that writes for it.
+        // SAFETY: a merge path stays within its runs, and one lane writes for each tile.
         team.for_each_warp(CUT_WIDTH, |warp| unsafe {
             let first_tile = (team.rank() * warp.count() + warp.rank()) * (CUT_WIDTH - 1);
             let before = warp.map(|lane| {
                 let tile = first_tile + lane.rank();
                 let (start, middle, end) = runs.around(tile, self.len);
                 let diagonal = (tile * runs.tile_len).min(end) - start;
-                split(diagonal, (middle - start, end - middle), |a: usize, b: usize| {
+                split(diagonal, (middle - start, end - middle), CUT_WAYS, |a: usize, b: usize| {
                     self.comparator.less(self.from.get(middle + b), self.from.get(start + a))
                 })
             });
@@ -170,25 +178,27 @@ impl<S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Item>> Pass<S, D, C> {
         });
     }
 
-    /// Fills the team's tile of the sink with the items that `read` gives, as `work` reorders them.
+    /// Fills the sink's tile at `first` with the items that `read` gives, as `work` reorders them.
     unsafe fn through_tile<const N: usize>(
         &self,
         team: Team,
-        read: impl Fn(u32) -> S::Item,
+        first: usize,
+        read: impl Fn(usize) -> S::Item,
         work: impl Fn(Tile<S::Item, N>),
     ) {
-        let first = team.rank() * team.size() * N;
         let valid = (self.len - first).min(team.size() * N) as u32;
         let is_whole = valid as usize == team.size() * N;
-        let slot = |lane: Lane, item: usize| (lane.rank() + item * team.size()) as u32;
+        let slot = |lane: Lane, item: usize| lane.rank() + item * team.size();
         let striped = |lane: Lane| (lane.rank(), team.size());
         let fill = |lane: Lane| -> [S::Item; N] {
             if is_whole {
                 return std::array::from_fn(|item| read(slot(lane, item)));
             }
-            std::array::from_fn(|item| match slot(lane, item) < valid {
+            // Clamped indices would let a compiler join both paths, and spill their addresses.
+            let copy = read(0);
+            std::array::from_fn(|item| match (slot(lane, item) as u32) < valid {
                 true => read(slot(lane, item)),
-                false => zeroed(),
+                false => copy,
             })
         };
         // SAFETY: the stripes cover the tile, and each lane writes its own valid slots.
@@ -200,14 +210,14 @@ impl<S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Item>> Pass<S, D, C> {
                     if is_whole && is_sound {
                         #[unroll]
                         for item in 0..N {
-                            let at = first + lane.rank() + item * team.size();
-                            self.to.set(at, tile.get(slot(lane, item)));
+                            self.to
+                                .set(first + slot(lane, item), tile.get(slot(lane, item) as u32));
                         }
                         return;
                     }
-                    let mut own = slot(lane, 0);
+                    let mut own = lane.rank() as u32;
                     while own < valid {
-                        let item = if is_sound { tile.get(own) } else { read(own) };
+                        let item = if is_sound { tile.get(own) } else { read(own as usize) };
                         self.to.set(first + own as usize, item);
                         own += team.size() as u32;
                     }

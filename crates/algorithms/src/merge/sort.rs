@@ -151,20 +151,20 @@ impl<M: MemorySpace, T: Plain, B: Source<Item = T> + Sink, C: Comparator<T>> Run
     fn in_passes<const N: usize>(mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
         let (whole, tiling) = (self.whole, Tiling::of::<T>(exec.properties()));
         let (passes, tile_len) = (tiling.passes(whole.len), tiling.merge_tile());
+        let tiles = if passes == 0 { 0 } else { whole.len.div_ceil(tile_len) };
+        let mut cuts = Cuts::new(&mut self.arena, tiles, passes)?;
         let (mut sorted, mut other) =
-            if passes % 2 == 0 { (whole.to, self.spare) } else { (self.spare, whole.to) };
+            if passes.is_multiple_of(2) { (whole.to, self.spare) } else { (self.spare, whole.to) };
         // SAFETY: a column's source is one of its other two buffers, or apart from both.
-        unsafe { Pass { to: sorted, ..whole }.sort_tiles::<N>(exec, tiling.sort_lanes) }?;
-        if passes == 0 {
-            return Ok(());
-        }
-        let mut cuts = Cuts::new(exec, &mut self.arena, whole.len.div_ceil(tile_len), passes)?;
+        unsafe { Pass { to: sorted, ..whole }.sort_tiles::<N, M>(exec, tiling, &mut cuts) }?;
         for number in 0..passes {
             let first_len = tiling.sort_tile() << number;
-            let runs = Runs { first_len, tiles_per_pair: 2 * first_len / tile_len, tile_len };
+            let (tiles_per_pair, goes_backwards) =
+                (2 * first_len / tile_len, number.is_multiple_of(2));
+            let runs = Runs { first_len, tiles_per_pair, tile_len, goes_backwards };
             let pass = Pass { from: sorted, to: other, ..whole };
             // SAFETY: it reads what the pass before has written, and the cuts were made for it.
-            unsafe { pass.merge_runs::<N, M>(exec, runs, (&mut cuts, number)) }?;
+            unsafe { pass.merge_runs::<N, M>(exec, (runs, tiling), (&mut cuts, number)) }?;
             (sorted, other) = (other, sorted);
         }
         Ok(())
@@ -176,12 +176,13 @@ impl<E: ExecutionSpace, T: Plain, B: Source<Item = T> + Sink, C: Comparator<T>> 
 {
     type Output = Result<()>;
 
-    fn on_teams(self, exec: &E) -> Result<()> {
+    fn on_teams(mut self, exec: &E) -> Result<()> {
         if const { items::<T>() == NARROW.0 } {
             let few = Tiling::for_few::<T>(exec.properties());
             if self.whole.len <= few.sort_tile() {
+                let none = &mut Cuts::new(&mut self.arena, 0, 0)?;
                 // SAFETY: a column's source is its destination, or apart from it.
-                return unsafe { self.whole.sort_tiles::<{ MEDIUM.0 }>(exec, few.sort_lanes) };
+                return unsafe { self.whole.sort_tiles::<{ MEDIUM.0 }, _>(exec, few, none) };
             }
         }
         with_items!(T, |N| self.in_passes::<N>(exec))

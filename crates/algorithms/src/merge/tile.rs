@@ -7,8 +7,8 @@
 use granum::memory::Pointer;
 use granum::{DeviceType, Lane, Plain, Team, device, zeroed};
 
-use super::network::{sort_stably, valid_from};
-use super::path::split;
+use super::network::{is_valid, sort_stably, valid_from};
+use super::path::{BINARY, split};
 
 /// The scratch memory of a tile of `lanes` lanes, with room for alignment.
 pub(super) const fn scratch_bytes(lanes: usize, items: usize, item_bytes: usize) -> usize {
@@ -16,11 +16,13 @@ pub(super) const fn scratch_bytes(lanes: usize, items: usize, item_bytes: usize)
     ((lanes + 1) * items + 1) * item_bytes + (lanes + 1) * size_of::<u32>() + 2 * ALIGNMENT
 }
 
-/// `N` slots for each lane, and `N + 1` more that a lane may read, but not use, past its runs.
+/// `N` slots for each lane, and `N + 1` more that a lane may read past its runs. During merges
+/// every slot holds a copy of some valid item, so that a lane can compare before it tests its
+/// bounds.
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Tile<T, const N: usize> {
     slots: Pointer<T>,
-    /// Where each lane starts in its first run.
+    /// Each lane's cursor into its first run, as it starts.
     starts: Pointer<u32>,
     is_broken: Pointer<u32>,
     valid: u32,
@@ -33,7 +35,7 @@ impl<T: Plain, const N: usize> Tile<T, N> {
     ///
     /// # Safety
     ///
-    /// The stripes cover each slot once, and `work` does not keep the tile.
+    /// The stripes cover each slot once, lane 0 has slot 0, and `work` does not keep the tile.
     pub unsafe fn with<R>(
         team: Team,
         valid: u32,
@@ -41,19 +43,21 @@ impl<T: Plain, const N: usize> Tile<T, N> {
         fill: impl Fn(Lane) -> [T; N],
         work: impl Fn(Self) -> R,
     ) -> R {
+        const { assert!(N > 0, "a tile has at least one item a lane") };
         let len = team.size() * N;
-        // SAFETY: this phase writes all slots and the flag, and a merge writes the starts that it reads.
+        // SAFETY: this phase writes all slots and the flag; a merge writes the starts that it
+        // reads.
         unsafe {
             let slots = team.uninitialized_scratch::<T>(len + N + 1);
             let words = team.uninitialized_scratch::<u32>(team.size() + 1);
             let (starts, is_broken) = (words.pointer(), words.pointer().offset(team.size()));
             let tile = Self { slots: slots.pointer(), starts, is_broken, valid };
             team.for_each_lane(|lane| {
-                let (first, step) = stripe(lane);
-                tile.put(first, step, fill(lane));
+                let ((first, step), items) = (stripe(lane), fill(lane));
+                tile.put(first, step, items);
                 if lane.rank() == 0 {
-                    tile.put(len, 1, zeroed());
-                    tile.slots.offset(len + N).write(zeroed());
+                    tile.put(len, 1, [items[0]; N]);
+                    tile.slots.offset(len + N).write(items[0]);
                     is_broken.write(0);
                 }
             });
@@ -85,14 +89,19 @@ impl<T: Plain, const N: usize> Tile<T, N> {
 
     /// Sorts the tile stably.
     pub fn sort(&self, team: Team, less: &impl Fn(T, T) -> bool) {
-        // SAFETY: each lane keeps to its own slots.
+        // SAFETY: each lane writes only its own slots, and reads those and one that no lane has.
         team.for_each_lane(|lane| unsafe {
             let first = (lane.rank() * N) as u32;
-            let mut items: [T; N] = std::array::from_fn(|item| self.get(first + item as u32));
             if first + N as u32 <= self.valid {
+                let mut items: [T; N] = std::array::from_fn(|item| self.get(first + item as u32));
                 sort_stably(&mut items, None, less);
-            } else if first < self.valid {
-                sort_stably(&mut items, valid_from(first, Some(self.valid)), less);
+                return self.put(first as usize, 1, items);
+            }
+            let (valid, copy) = (valid_from(first, Some(self.valid)), (team.size() * N) as u32);
+            let slot = |item: usize| if is_valid(item, valid) { first + item as u32 } else { copy };
+            let mut items: [T; N] = std::array::from_fn(|item| self.get(slot(item)));
+            if first + 1 < self.valid {
+                sort_stably(&mut items, valid, less);
             }
             self.put(first as usize, 1, items);
         });
@@ -111,7 +120,7 @@ impl<T: Plain, const N: usize> Tile<T, N> {
         }
     }
 
-    /// Merges the sorted runs before and after `middle`.
+    /// Merges the sorted runs before and after `middle`. It was filled with valid items only.
     pub fn merge(&self, team: Team, middle: u32, less: &impl Fn(T, T) -> bool) {
         self.merge_runs(team, less, |_| (0, middle.min(self.valid), self.valid));
     }
@@ -123,36 +132,69 @@ impl<T: Plain, const N: usize> Tile<T, N> {
         less: &impl Fn(T, T) -> bool,
         runs: impl Fn(u32) -> (u32, u32, u32),
     ) {
-        // SAFETY: a cursor starts within the valid slots and moves at most `N` times. Only `starts`
-        // is written, by each lane for itself.
+        let is_idle = |lane: Lane| (lane.rank() * N) as u32 >= self.valid;
+        // SAFETY: a merge path stays within its runs. Each lane writes only its own start.
         let merged = team.map(|lane| unsafe {
-            let (start, middle, end) = runs(lane.rank() as u32);
-            let diagonal = ((lane.rank() * N) as u32).min(end) - start;
-            let overtakes = |a: u32, b: u32| less(self.get(middle + b), self.get(start + a));
-            let taken = split(diagonal, (middle - start, end - middle), overtakes);
-            let (mut a, mut b) = (start + taken, middle + diagonal - taken);
-            self.starts.offset(lane.rank()).write(a);
-            let (mut first, mut second) = (self.get(a), self.get(b));
-            let mut items: [T; N] = zeroed();
-            #[unroll]
-            for item in 0..N {
-                let is_second = b < end && (a >= middle || less(second, first));
-                items[item] = if is_second { second } else { first };
-                a += !is_second as u32;
-                b += is_second as u32;
-                let next = self.get(if is_second { b } else { a });
-                first = if is_second { first } else { next };
-                second = if is_second { next } else { second };
+            if is_idle(lane) {
+                return zeroed();
             }
-            (items, a, start + diagonal + (N as u32) < end)
+            let (first, (start, middle, end)) =
+                ((lane.rank() * N) as u32, runs(lane.rank() as u32));
+            let overtakes = |a: u32, b: u32| less(self.get(middle + b), self.get(start + a));
+            let taken = split(first - start, (middle - start, end - middle), BINARY, overtakes);
+            let (a, b) = (start + taken, middle + first - start - taken);
+            self.starts.offset(lane.rank()).write(a * Self::STEP);
+            let (items, stop) = self.merge_items((a, middle), (b, end), less);
+            (items, stop, first + (N as u32) < end)
         });
-        // SAFETY: each lane writes its own slots, and a lane that has a successor is not the last.
+        // SAFETY: each lane writes its own slots, and a lane's successor is in the team and not
+        // idle.
         team.for_each_lane(|lane| unsafe {
             let (items, stop, has_successor) = merged[lane];
-            self.put(lane.rank() * N, 1, items);
+            if !is_idle(lane) {
+                self.put(lane.rank() * N, 1, items);
+            }
             if has_successor && *self.starts.offset(lane.rank() + 1).as_ref() != stop {
                 self.is_broken.store(1);
             }
         });
+    }
+
+    /// The bytes from one slot to the next. Cursors count in bytes, which saves a shift at each
+    /// read.
+    const STEP: u32 = if size_of::<T>() == 0 { align_of::<T>() } else { size_of::<T>() } as u32;
+
+    /// The first `N` items of the merge of two ranges of slots, and the first one's cursor after
+    /// them.
+    ///
+    /// # Safety
+    ///
+    /// Neither range starts past the valid slots, and no lane writes a slot in this phase.
+    unsafe fn merge_items(
+        &self,
+        (a, a_end): (u32, u32),
+        (b, b_end): (u32, u32),
+        less: &impl Fn(T, T) -> bool,
+    ) -> ([T; N], u32) {
+        // SAFETY: a cursor moves at most `N` times, and there are that many slots to spare.
+        let read = |cursor: u32| unsafe {
+            *self.slots.cast::<u8>().offset(cursor as usize).cast::<T>().as_ref()
+        };
+        let (mut a, mut b) = (a * Self::STEP, b * Self::STEP);
+        let (a_end, b_end) = (a_end * Self::STEP, b_end * Self::STEP);
+        let (mut first, mut second) = (read(a), read(b));
+        let mut items: [T; N] = zeroed();
+        #[unroll]
+        for item in 0..N {
+            let is_second = (b < b_end) & ((a >= a_end) | less(second, first));
+            items[item] = if is_second { second } else { first };
+            let cursor = (if is_second { b } else { a }) + Self::STEP;
+            let next = read(cursor);
+            a = if is_second { a } else { cursor };
+            b = if is_second { cursor } else { b };
+            first = if is_second { first } else { next };
+            second = if is_second { next } else { second };
+        }
+        (items, a)
     }
 }

@@ -1,6 +1,8 @@
 //! The sizes of the comparison sorts' parts.
 
-use granum::Properties;
+use std::ops::Range;
+
+use granum::{Properties, Teams};
 
 use super::tile::scratch_bytes;
 
@@ -13,9 +15,15 @@ pub(super) const WIDE: usize = 3;
 const SORT_LANES: usize = 512;
 /// The most lanes of a team that merges a tile.
 const MERGE_LANES: usize = 256;
+/// The lanes that a compute unit should hold as they sort and merge narrow items. This caps their
+/// registers; wider items need more of those.
+const RESIDENT_SORT_LANES: usize = 1536;
+const RESIDENT_MERGE_LANES: usize = 2048;
 /// The lanes of a team that cuts merges into tiles, and of its warps.
 pub(super) const CUT_LANES: usize = 64;
 pub(super) const CUT_WIDTH: usize = 16;
+/// The parts that a cut divides its range into for each wait for memory.
+pub(super) const CUT_WAYS: u32 = 4;
 
 /// The items that a CPU sorts with a network.
 pub(super) const HOST_LEAF: usize = 8;
@@ -32,9 +40,9 @@ pub(super) fn host_tasks(len: usize, workers: usize) -> usize {
 /// The teams of a GPU's sort. Their sizes are powers of two, and the first is no smaller.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tiling {
-    pub sort_lanes: usize,
-    pub merge_lanes: usize,
-    pub items: usize,
+    sort_lanes: usize,
+    merge_lanes: usize,
+    items: usize,
 }
 
 impl Tiling {
@@ -64,6 +72,21 @@ impl Tiling {
 
     pub fn merge_tile(&self) -> usize {
         self.merge_lanes * self.items
+    }
+
+    /// The teams that sort the tiles of `len` items.
+    pub fn sorters(&self, len: usize) -> Teams<Range<usize>> {
+        self.teams(len, self.sort_lanes, RESIDENT_SORT_LANES)
+    }
+
+    /// The teams that merge them.
+    pub fn mergers(&self, len: usize) -> Teams<Range<usize>> {
+        self.teams(len, self.merge_lanes, RESIDENT_MERGE_LANES)
+    }
+
+    fn teams(&self, len: usize, lanes: usize, resident: usize) -> Teams<Range<usize>> {
+        let per_unit = if self.items == NARROW.0 { resident / lanes } else { 0 };
+        Teams::new(len.div_ceil(lanes * self.items), lanes).per_unit(per_unit as u32)
     }
 
     /// The merge passes that follow the sort of the tiles.

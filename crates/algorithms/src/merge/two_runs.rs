@@ -39,7 +39,7 @@ pub fn merge<E: ExecutionSpace, S: IntoSource<E::Memory>>(
     Merge::new(first, second, output, comparator).run(exec)
 }
 
-/// A stable merge with options. Inputs that are not sorted give their items in an unspecified order.
+/// A stable merge with options. Unsorted inputs give their items in an unspecified order.
 #[must_use]
 pub struct Merge<'a, M: MemorySpace, C, K, V = (NoValues, NoValues, NoValues)> {
     keys: K,
@@ -68,6 +68,7 @@ where
     }
 
     /// Moves values, of any plain type, with their keys.
+    #[allow(clippy::type_complexity, reason = "each sequence has a type of its own")]
     pub fn values<F: Source, S: Source<Item = F::Item>, O: Sink<Item = F::Item>>(
         self,
         first: impl IntoSource<M, Source = F>,
@@ -140,13 +141,20 @@ impl<E: ExecutionSpace, S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Ite
     type Output = Result<()>;
 
     fn on_teams(mut self, exec: &E) -> Result<()> {
-        let tile_len = Tiling::of::<S::Item>(exec.properties()).merge_tile();
-        let tiles = self.pass.len.div_ceil(tile_len);
-        let runs =
-            Runs { first_len: self.middle, tiles_per_pair: tiles.next_power_of_two(), tile_len };
-        let cuts = (&mut Cuts::new(exec, &mut self.arena, tiles, 1)?, 0);
+        let tiling = Tiling::of::<S::Item>(exec.properties());
+        let tiles = self.pass.len.div_ceil(tiling.merge_tile());
+        let runs = Runs {
+            first_len: self.middle,
+            tiles_per_pair: tiles.next_power_of_two(),
+            tile_len: tiling.merge_tile(),
+            goes_backwards: false,
+        };
+        let (pass, mut cuts) = (self.pass, Cuts::new(&mut self.arena, tiles, 1)?);
+        cuts.reset(exec)?;
         // SAFETY: the runs are apart from the sink, and the cuts were made for them.
-        unsafe { with_items!(S::Item, |N| self.pass.merge_runs::<N, E::Memory>(exec, runs, cuts)) }
+        unsafe {
+            with_items!(S::Item, |N| pass.merge_runs::<N, _>(exec, (runs, tiling), (&mut cuts, 0)))
+        }
     }
 
     fn on_host(self, exec: &E, host: &impl HostLauncher) -> Result<()> {

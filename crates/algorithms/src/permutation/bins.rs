@@ -9,9 +9,9 @@ use crate::search::{Search, holding};
 
 /// Groups keys by bin, and leaves the keys as they are.
 ///
-/// Afterwards the keys of bin `b` are those whose indices are `permutation[offsets[b]..offsets[b + 1]]`,
-/// which rise. So there is one bin fewer than there are offsets. [`permute`](crate::permute) then
-/// puts views in that order.
+/// Afterwards the keys of bin `b` are those whose indices are `permutation[offsets[b]..offsets[b +
+/// 1]]`, which rise. So there is one bin fewer than there are offsets. [`permute`](crate::permute)
+/// then puts views in that order.
 ///
 /// ```
 /// # use granum::prelude::*;
@@ -63,8 +63,9 @@ where
     O: Sink<Item: Integer>,
     P: Sink<Item: Integer> + Source,
 {
-    /// The sort of `keys` into the bins that `binner`, such as a [`UniformBins`](crate::UniformBins),
-    /// gives for each. It may be called more than once for a key.
+    /// The sort of `keys` into the bins that `binner`, such as a
+    /// [`UniformBins`](crate::UniformBins), gives for each. It may be called more than once for a
+    /// key.
     pub fn new(
         keys: impl IntoSource<M, Source = S>,
         binner: B,
@@ -131,8 +132,7 @@ where
     > {
         let (bin_of, permutation) = (self.bin_of, self.permutation);
         // SAFETY: a search asks for indices in range, after the sort has written them.
-        let sorted_bin =
-            kernel!(|i: usize| bin_of.call(unsafe { permutation.get(i) }.cast::<usize>()));
+        let sorted_bin = kernel!(|i: usize| unsafe { bin_of.call(permutation.get(i).cast()) });
         Search::new(computed(permutation.len(), sorted_bin), indices::<u32>(self.offsets.len()))
     }
 }

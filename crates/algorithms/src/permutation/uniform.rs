@@ -6,9 +6,9 @@ use granum::{DeviceType, Error, Number, Result, device};
 
 /// The kernel that gives a number's bin, among bins of equal width that cover a range.
 ///
-/// Numbers below the range are in the first bin; those above it, and NaNs, are in the last. Any range
-/// works, up to its type's extremes. For integers the width is rounded up, so the last bins may be
-/// short or empty.
+/// Numbers below the range are in the first bin; those above it, and NaNs, are in the last. Any
+/// range works, up to its type's extremes. For integers the width is rounded up, so the last bins
+/// may be short or empty.
 ///
 /// ```
 /// # use granum::prelude::*;

@@ -11,7 +11,7 @@ pub(super) const TEAM_SIZE: usize = 1024;
 /// The teams that a compute unit holds. Each serves many needles.
 pub(super) const TEAMS_PER_UNIT: u32 = 2;
 /// The needles that each lane must serve to repay copying the top of the tree.
-const NEEDLES_PER_LANE: usize = 4;
+const NEEDLES_PER_LANE: usize = 2;
 /// Keys above this size are compared one at a time, never by nodes.
 pub(super) const NODE_KEY_BYTES: usize = 8;
 /// An index repays its building with one needle for this many keys.
