@@ -253,10 +253,11 @@ fn large(exec: &impl ExecutionSpace) -> usize {
     if is_reduced(exec) { 30_000 } else { 600_000 }
 }
 
-const DISTRIBUTIONS: [fn(&mut StdRng, usize) -> u32; 7] = [
+const DISTRIBUTIONS: [fn(&mut StdRng, usize) -> u32; 8] = [
     |rng, _| rng.random(),
     |_, _| 7,
     |_, index| !(index as u32),
+    |rng, index| 5000 * index as u32 + rng.random_range(0..300_000),
     |rng, _| rng.random_range(0..4_u32) * 0x4101_0101,
     |rng, _| rng.random::<u16>().into(),
     |rng, _| rng.random::<u32>() >> rng.random_range(0..32),
@@ -276,6 +277,7 @@ suite! {
             let keys: Vec<u32> = (0..len).map(|index| draw(&mut rng, index)).collect();
             let list = mixed(&mut rng, len);
             both_ways::<E, u32, i16>(exec, keys.clone(), &scattered(&mut rng, list), UP)?;
+            both_ways::<E, u32, i16>(exec, keys.clone(), &uniform(&mut rng, len, 0..=100), DOWN)?;
             both_ways::<E, u32, i16>(exec, keys, &covering(len, || len), DOWN)?;
         }
     }

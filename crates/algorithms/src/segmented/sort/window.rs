@@ -2,7 +2,8 @@
 //!
 //! Each segment divides the range of the codes into two bins for each of its items. The items are
 //! dealt into those in any order, and each then counts the few in its bin that belong before it. So
-//! no lane waits for a longer segment than its own. A window with a crowded bin is merged instead.
+//! no lane waits for a longer segment than its own. If a bin is crowded, each segment divides its
+//! own range instead, which suits banded keys. If one still is, the window is merged.
 
 use granum::memory::Pointer;
 use granum::{
@@ -77,13 +78,17 @@ impl<B: RadixBits> Fractions<B> {
         Self { least, zeros, scale: u32::MAX / (unscaled.of(greatest) + 1) }
     }
 
-    fn of(self, code: B) -> u32 {
+    /// The leading 32 bits of a code's distance from the least.
+    fn leading(self, code: B) -> u32 {
         let distance = (code - self.least) << self.zeros;
-        let leading = match B::BITS >= HALF {
-            true => (distance >> (B::BITS - HALF)).cast::<u32>(),
-            false => distance.cast::<u32>() << (HALF - B::BITS),
-        };
-        leading * self.scale
+        match B::BITS > u32::BITS {
+            true => (distance >> (B::BITS - u32::BITS)).cast(),
+            false => distance.cast::<u32>() << (u32::BITS - B::BITS),
+        }
+    }
+
+    fn of(self, code: B) -> u32 {
+        (self.leading(code) >> HALF) * self.scale
     }
 }
 
@@ -146,50 +151,116 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
                     values[item] = *own.1.offset(item * team.size()).as_ref();
                 });
                 let mut bounds = (<K::Bits as Integer>::MAX, <K::Bits as Number>::ZERO);
-                #[unroll]
-                for item in 0..N {
-                    let (at, is_hole) = (position(team, lane, item), runs[lane][item].is_hole());
-                    // A hole counts itself, so that each segment's bins begin at its own position.
-                    table.offset(at as usize).write(is_hole as u32);
+                clear(team, lane, runs, table);
+                each_member(team, lane, runs, |item, at, _| {
                     tile.values.offset(at as usize).write(values[item]);
-                    if !is_hole {
-                        let code = self.coder.code(keys[item]);
-                        bounds = (bounds.0.min(code), bounds.1.max(code));
-                    }
-                }
+                    let code = self.coder.code(keys[item]);
+                    bounds = (bounds.0.min(code), bounds.1.max(code));
+                });
                 bounds
             });
             let (least, greatest) = team.reduce_lanes(&bounds, |a, b| (a.0.min(b.0), a.1.max(b.1)));
             if least > greatest {
                 return;
             }
-            if least == greatest
-                || !self.by_bins(team, (runs, &keys), (least, greatest), table, tile)
-            {
-                self.by_merges(team, (runs, &keys), least < greatest, tile);
+            if least < greatest {
+                let (fractions, items) = (Fractions::new(least, greatest), (runs, &keys));
+                let of_window = |_: Lane, _: usize, key: K, bins: u32| {
+                    fractions.of(self.coder.code(key)).mul_high(bins)
+                };
+                if self.by_bins(team, items, &of_window, table, tile) {
+                    return;
+                }
+                let leading = |key: K| fractions.leading(self.coder.code(key));
+                let ranges = Self::ranges(team, items, &leading, table, tile);
+                let of_segment = |lane: Lane, item: usize, key: K, bins: u32| {
+                    let (least, scale) = ranges[lane][item];
+                    (((leading(key) - least) as f32 * scale) as u32).min(bins - 1)
+                };
+                if self.by_bins(team, items, &of_segment, table, tile) {
+                    return;
+                }
             }
+            self.by_merges(team, (runs, &keys), least < greatest, tile);
+        }
+    }
+
+    /// For each item, the least `leading` bits in its segment, and the factor that stretches their
+    /// range over its bins. It leaves the table ready for another count.
+    unsafe fn ranges(
+        team: Team,
+        (runs, keys): (&Private<[Run; N]>, &Private<[K; N]>),
+        leading: &impl Fn(K) -> u32,
+        table: Pointer<u32>,
+        tile: Tile<K, V>,
+    ) -> Private<[(u32, f32); N]> {
+        // The table's words at a segment's two ends collect its least and its greatest.
+        let ends = |run: Run| (run.start() as usize, (run.start() + run.len() - 1) as usize);
+        // SAFETY: each segment stays in its own positions, and shared words are updated atomically.
+        unsafe {
+            team.for_each_lane(|lane| {
+                each_member(team, lane, runs, |item, at, _| {
+                    tile.keys.offset(at as usize).write(keys[lane][item]);
+                });
+            });
+            team.for_each_lane(|lane| {
+                each_member(team, lane, runs, |_, at, run| {
+                    let (first, last) = ends(run);
+                    if at as usize == first {
+                        let own = |at: usize| leading(*tile.keys.offset(at).as_ref());
+                        table.offset(first).write(own(first).min(own(last)));
+                        table.offset(last).write(own(first).max(own(last)));
+                    }
+                });
+            });
+            team.for_each_lane(|lane| {
+                each_member(team, lane, runs, |item, _, run| {
+                    let (own, (first, last)) = (leading(keys[lane][item]), ends(run));
+                    // Updates of one word take turns, so most are better not tried.
+                    if own < table.offset(first).load() {
+                        table.offset(first).fetch_min(own);
+                    } else if own > table.offset(last).load() {
+                        table.offset(last).fetch_max(own);
+                    }
+                });
+            });
+            let ranges = team.map(|lane| {
+                let mut ranges = [(0_u32, 0.0_f32); N];
+                each_member(team, lane, runs, |item, _, run| {
+                    let read = |at: usize| *table.offset(at).as_ref();
+                    let (least, greatest) = (read(ends(run).0), read(ends(run).1));
+                    let width = (greatest - least) as f32 + 1.0;
+                    ranges[item] = (least, (2 * run.len()) as f32 / width);
+                });
+                ranges
+            });
+            team.for_each_lane(|lane| clear(team, lane, runs, table));
+            ranges
         }
     }
 
     /// Sorts through bins, unless one is crowded. Returns whether it has.
+    ///
+    /// `choose` takes a lane, its item, any key of that item's segment and the segment's number of
+    /// bins. It is monotone in the key's code.
     unsafe fn by_bins(
         &self,
         team: Team,
         (runs, keys): (&Private<[Run; N]>, &Private<[K; N]>),
-        (least, greatest): (K::Bits, K::Bits),
+        choose: &impl Fn(Lane, usize, K, u32) -> u32,
         table: Pointer<u32>,
         tile: Tile<K, V>,
     ) -> bool {
-        let fractions = Fractions::new(least, greatest);
-        let bin = |key: K, run: Run| {
-            2 * run.start() + fractions.of(self.coder.code(key)).mul_high(2 * run.len())
+        let bin = |lane: Lane, item: usize, key: K| {
+            let run = runs[lane][item];
+            2 * run.start() + choose(lane, item, key, 2 * run.len())
         };
         // SAFETY: each item has a bin of its segment, and the counts give it a position there.
         unsafe {
             let places = team.map(|lane| {
                 let mut places = [0_u32; N];
-                each_member(team, lane, runs, |item, _, run| {
-                    let own = bin(keys[lane][item], run);
+                each_member(team, lane, runs, |item, _, _| {
+                    let own = bin(lane, item, keys[lane][item]);
                     let shift = own % 2 * HALF;
                     let earlier = table.offset(own as usize / 2).fetch_add(1 << shift) >> shift;
                     places[item] = (earlier << HALF) + own;
@@ -207,9 +278,10 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
                 });
             });
             team.for_each_lane(|lane| {
-                each_member(team, lane, runs, |_, at, run| {
+                each_member(team, lane, runs, |item, at, _| {
                     let own = tile.get(at);
-                    let (first, end) = (start(bin(own.0, run)), start(bin(own.0, run) + 1));
+                    let shared = bin(lane, item, own.0);
+                    let (first, end) = (start(shared), start(shared + 1));
                     let (mut rank, mut other) = (first, first + (first == at) as u32);
                     while other < end {
                         rank += self.precedes(tile.get(other), own) as u32;
@@ -284,6 +356,18 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
             self.to.0.offset(rank as usize).write(key);
             self.to.1.offset(rank as usize).write(*tile.values.offset(origin as usize).as_ref());
         }
+    }
+}
+
+/// Empties the bins at a lane's positions. A hole counts itself, so that each segment's bins begin at
+/// its own position.
+#[device]
+unsafe fn clear(team: Team, lane: Lane, runs: &Private<[Run; N]>, table: Pointer<u32>) {
+    #[unroll]
+    for item in 0..N {
+        let word = table.offset(position(team, lane, item) as usize);
+        // SAFETY: the caller's table has a word for each position.
+        unsafe { word.write(runs[lane][item].is_hole() as u32) }
     }
 }
 
