@@ -23,6 +23,9 @@ use crate::segmented::tuning::{
 #[derive(Clone, Copy, DeviceType)]
 struct Chunk {
     segment: usize,
+    /// The segment's bounds. Lavapipe makes a loop's uniform reads once more after its last turn, so
+    /// reading them through `segment` would follow an entry that was never listed.
+    bounds: (usize, usize),
     /// Where the segment's first chunk is listed.
     first: usize,
 }
@@ -74,11 +77,13 @@ pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
     let reduce = kernel!("segmented reduce", |team: Team| {
         // SAFETY: the audit has passed, and each segment is short or is listed.
         unsafe {
+            let listed = settled(chunks.count, 0) as usize;
             if team.rank() >= long_teams {
-                return reduce_short(team, team.rank() - long_teams, per_warp, audit, reduction);
-            }
-            for index in (team.rank()..settled(chunks.count, 0) as usize).step_by(long_teams) {
-                reduce_chunk(team, index, chunks, partials, audit, reduction);
+                reduce_short(team, team.rank() - long_teams, per_warp, audit, reduction);
+            } else {
+                for index in (team.rank()..listed).step_by(long_teams) {
+                    reduce_chunk(team, index, chunks, partials, reduction);
+                }
             }
         }
     });
@@ -99,7 +104,9 @@ fn list_chunks<E: ExecutionSpace>(
                 let first = chunks.count.fetch_add(0, count as u32) as usize;
                 expect_disjoint(first + count <= chunks.list.len());
                 for place in first..first + count {
-                    chunks.list.write_unchecked(place, Chunk { segment, first });
+                    chunks
+                        .list
+                        .write_unchecked(place, Chunk { segment, bounds: (begin, end), first });
                 }
             }
         });
@@ -153,12 +160,11 @@ unsafe fn reduce_short<O: Integer, M: MemorySpace, S: Source, D, R: Reducer<S::I
 ///
 /// The audit has passed, the chunk is listed, and no other team has it.
 #[device]
-unsafe fn reduce_chunk<O: Integer, M: MemorySpace, S: Source, D, R: Reducer<S::Item>>(
+unsafe fn reduce_chunk<M: MemorySpace, S: Source, D, R: Reducer<S::Item>>(
     team: Team,
     index: usize,
     chunks: Chunks<'_, M>,
     partials: RawView<'_, Partial<R, S::Item>, 1, M>,
-    audit: Audit<'_, O, M>,
     reduction: Reduction<S, D, R, Partial<R, S::Item>>,
 ) where
     D: Sink<Item = R::Value>,
@@ -166,8 +172,7 @@ unsafe fn reduce_chunk<O: Integer, M: MemorySpace, S: Source, D, R: Reducer<S::I
     let operator = reduction.reducer.operator();
     // SAFETY: the count of done chunks orders each partial result's write before its read.
     unsafe {
-        let Chunk { segment, first } = chunks.list.read_unchecked(index);
-        let (begin, end) = audit.bounds(segment);
+        let Chunk { segment, bounds: (begin, end), first } = chunks.list.read_unchecked(index);
         let count = (end - begin).div_ceil(REDUCE_CHUNK);
         let begin = begin + (index - first) * REDUCE_CHUNK;
         let items = begin..end.min(begin + REDUCE_CHUNK);
