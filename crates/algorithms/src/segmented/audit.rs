@@ -198,7 +198,8 @@ impl<'a, O: Integer, M: MemorySpace> Audit<'a, O, M> {
     pub fn finish(self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
         let audit = self;
         if self.count() == 0 {
-            return exec.parallel_for(0..1, kernel!(|_| raise(audit.state, GAPS, true)));
+            return exec
+                .parallel_for(0..1, kernel!("segment gaps", |_| raise(audit.state, GAPS, true)));
         }
         if self.count() == 1 || self.segments.are_chained() {
             return Ok(());
