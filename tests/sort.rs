@@ -158,10 +158,13 @@ fn switches<K: Key, V: Plain>(exec: &impl ExecutionSpace) -> Vec<usize> {
     let small = lengths.partition_point(|&len| bytes(len) == 0) - 1;
     let others: &[usize] = match exec.properties().kind {
         DeviceKind::Cpu => &[3, 64, 8191, 1 << 17],
-        DeviceKind::Gpu => &[3, 8 * small, 1_000_000, 9_000_000],
+        DeviceKind::Gpu => &[3, 8 * small, 1_000_000],
         DeviceKind::Emulated => &[3, 8 * small],
     };
-    others.iter().chain([&small]).flat_map(|&len| [len, len + 1]).chain([0, 1]).collect()
+    // Large GPUs take longer tiles from some millions of items on.
+    let long = (exec.properties().kind == DeviceKind::Gpu).then_some(9_000_001);
+    let both_sides = others.iter().chain([&small]).flat_map(|&len| [len, len + 1]);
+    both_sides.chain([0, 1]).chain(long).collect()
 }
 
 /// Counts the keys that are less than the one before them, and sums all.

@@ -107,10 +107,11 @@ macro_rules! float_keys {
                 let zero = !(<$unsigned>::MAX >> 1);
                 if magnitude > const { <$float>::INFINITY.to_bits() } {
                     <$unsigned>::MAX
-                } else if bits == magnitude {
-                    zero + magnitude
+                } else if bits > zero {
+                    !bits
                 } else {
-                    zero - magnitude
+                    // This maps −0 and +0 alike.
+                    bits | zero
                 }
             }
         }

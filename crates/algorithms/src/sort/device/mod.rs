@@ -162,10 +162,8 @@ fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N
         return Ok(());
     }
     // SAFETY: the first round comes before, and each number comes once.
-    exec.parallel_for(
-        0..cuts,
-        kernel!("sort: cut", |number| unsafe { finish::cut(&job, number) }),
-    )?;
+    let cut = kernel!("sort: cut", |number: usize| unsafe { finish::cut(&job, number) });
+    exec.parallel_for(0..cuts, cut)?;
     // SAFETY: the cuts come before, and the launch is the geometry's.
     let finish = kernel!("sort: finish", |team: Team| unsafe {
         finish::finish::<K, V, BITS, N>(team, &job);
