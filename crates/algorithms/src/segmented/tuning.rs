@@ -64,3 +64,5 @@ pub const BLOCKS: usize = 4096;
 pub const ROW_BATCH: usize = 8;
 /// A launch that sorts tiles has at most this many teams for each that the device holds at once.
 pub const WAVES: usize = 16;
+/// The most teams that partition on a compute unit at once. More would leave them too few registers.
+pub const PARTITIONS_PER_UNIT: u32 = 2;

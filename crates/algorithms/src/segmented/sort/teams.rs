@@ -22,7 +22,8 @@ use super::window::{self, WindowSort};
 use super::{Problem, Staged};
 use crate::segmented::audit::settled;
 use crate::segmented::tuning::{
-    BLOCKS, TILE_ITEMS, WAVES, WINDOW_ITEMS, WINDOW_LANE_STEP, WINDOW_LANES, WINDOWS_PER_UNIT,
+    BLOCKS, PARTITIONS_PER_UNIT, TILE_ITEMS, WAVES, WINDOW_ITEMS, WINDOW_LANE_STEP, WINDOW_LANES,
+    WINDOWS_PER_UNIT,
 };
 use crate::sort::device::geometry::{self, Geometry, Grid};
 use crate::sort::device::pass::Move;
@@ -59,8 +60,10 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain, U: Tune> Choice<'_, E, K, V, U> {
         let problem =
             geometry::Problem { len, code_bits, key_bytes, value_bytes, most_digit_bits, items };
         // The teams of a huge sort: long tiles leave the fewest segments to be partitioned.
-        let own = tuning::shapes(device, usize::MAX, value_bytes > 0);
-        let shapes = Shapes { pass: pass.unwrap_or(own.pass), ..own };
+        // Those for keys alone, since the wider ones for pairs would be half empty on most ranges.
+        let own = tuning::shapes(device, usize::MAX, false);
+        let roomy = Shape { per_unit: own.pass.per_unit.min(PARTITIONS_PER_UNIT), ..own.pass };
+        let shapes = Shapes { pass: pass.unwrap_or(roomy), ..own };
         Ok(Tiled { geometry: Geometry::new(device, problem, shapes)?, items, launch })
     }
 
@@ -75,7 +78,7 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain, U: Tune> Choice<'_, E, K, V, U> {
     }
 }
 
-/// One tile for each type keeps the compiled code small: teams shrink where it does not fit.
+/// Few tiles for each type keep the compiled code small: teams shrink where one does not fit.
 const fn capped(items: usize) -> usize {
     if items < TILE_ITEMS { items } else { TILE_ITEMS }
 }
@@ -87,7 +90,13 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain, U: Tune> Tunable for Choice<'_, E
         macro_rules! passes {
             ($long:literal, $short:literal) => {{
                 const N: usize = capped($long);
-                self.tiled((DIGIT_BITS, N), None, partition::<E, K, V, DIGIT_BITS, N>)
+                // Elsewhere a long tile does not fit the registers.
+                if tuning::has_long_tiles(self.0.properties(), usize::MAX) {
+                    self.tiled((DIGIT_BITS, N), None, partition::<E, K, V, DIGIT_BITS, N>)
+                } else {
+                    const N: usize = (capped($long) / 2) | 1;
+                    self.tiled((DIGIT_BITS, N), None, partition::<E, K, V, DIGIT_BITS, N>)
+                }
             }};
         }
         with_items!(size_of::<K>() + size_of::<V>(), passes)
