@@ -54,7 +54,7 @@ impl By {
     /// Where each key of the sorted sequence comes from.
     fn origins<K: Key>(&self, keys: &[K]) -> Vec<u32> {
         let field =
-            |key: K, bits: &Range<u32>| u128::from(bits_of(key)) % (1 << bits.end) >> bits.start;
+            |key: K, bits: &Range<u32>| (u128::from(bits_of(key)) % (1 << bits.end)) >> bits.start;
         let mut origins: Vec<u32> = (0..keys.len() as u32).collect();
         origins.sort_by(|&a, &b| {
             let (a, b) = (keys[a as usize], keys[b as usize]);
@@ -135,8 +135,8 @@ fn distributions<K: Key>(rng: &mut StdRng, len: usize) -> Vec<(&'static str, Vec
         ("around zero", draw(&|r| (r as i64 >> (64 - width * 5 / 8)) as u64)),
         ("zipf", draw(&|r| u64::MAX / r.max(1))),
         // Each digit looks uniform, but the leading ones repeat each other: runs are far too long.
-        ("echo", draw(&|r| (r >> 60) * 0x1111_1111_1111_1100 | r & 0xff)),
-        ("byte echo", draw(&|r| (r >> 56) * 0x0101_0101_0101_0000 | r & 0xffff)),
+        ("echo", draw(&|r| ((r >> 60) * 0x1111_1111_1111_1100) | (r & 0xff))),
+        ("byte echo", draw(&|r| ((r >> 56) * 0x0101_0101_0101_0000) | (r & 0xffff))),
         ("descending", ascending.iter().rev().copied().collect()),
         ("ascending", ascending),
         ("uniform", uniform),
