@@ -127,7 +127,9 @@ impl<K: RadixKey, V: Plain, U: Tune> Problem<K, V, U> {
 fn window_shape(device: &Properties, item_bytes: usize) -> Shape {
     let fitting = device.large_scratch_bytes / window::lane_bytes(item_bytes);
     let steps = fitting.min(WINDOW_LANES).min(device.max_team_size) / WINDOW_LANE_STEP;
-    Shape { size: steps.max(1) * WINDOW_LANE_STEP, per_unit: WINDOWS_PER_UNIT }
+    let size = steps.max(1) * WINDOW_LANE_STEP;
+    // Asking for more teams than scratch memory admits would only cost registers.
+    Shape { size, per_unit: WINDOWS_PER_UNIT.min((fitting / size).max(1) as u32) }
 }
 
 pub(super) fn sizes<K: RadixKey, V: Plain, U: Tune>(
