@@ -210,6 +210,29 @@ suite! {
         assert_same(&keys.to_vec()?, &expected, "cube");
     }
 
+    fn a_dynamic_view_sorts_over_any_range(exec) {
+        let len = 171 * 171;
+        let mut keys = DynamicView::<u32, _>::new(exec, "keys", 1024, 2 * len)?;
+        keys.resize(exec, len)?;
+        let mut flat = View::zeros(exec, "flat", [len])?;
+        flat.fill(exec, 1)?;
+        let ranges = [0..len, 0..len, 1000..1050, 1023..20_481, len - 5000..len, 2048..2048];
+        for (round, range) in ranges.into_iter().enumerate() {
+            if round > 0 {
+                fill_random(exec, &mut flat, 1930 + round as u64)?;
+            }
+            let (mut expected, before) = (flat.to_vec()?, audit(exec, &flat)?);
+            deep_copy(exec, &mut keys, &flat)?;
+            sort(exec, keys.slice_mut(range.clone())?)?;
+            deep_copy(exec, &mut flat, &keys)?;
+            let after = audit(exec, &flat)?;
+            assert_eq!(after.0 == 0, range.len() == len, "descents in {range:?}");
+            assert!((after.1 / before.1 - 1.0).abs() < 1e-10, "sums: {before:?}, then {after:?}");
+            expected[range.clone()].sort_unstable();
+            assert_same(&flat.to_vec()?, &expected, range);
+        }
+    }
+
     fn the_least_integer_sorts_through_a_mirror(exec) {
         let mut keys = View::<i64, 1, _>::zeros(exec, "keys", [9])?;
         let mut mirror = keys.mirror()?;

@@ -26,8 +26,11 @@ mod stream;
 mod tests;
 mod timestamp;
 
+use std::collections::BTreeMap;
+
 use granum_core::{Properties, Result};
 use granum_gpu::driver::{Device, Driver};
+use parking_lot::Mutex;
 
 pub use probe::Floats;
 
@@ -37,6 +40,9 @@ pub type Vulkan = granum_gpu::Gpu<VulkanDriver>;
 /// The Vulkan interface to GPUs.
 #[derive(Clone, Copy, Debug)]
 pub struct VulkanDriver;
+
+/// What each device that has been opened does with floats, by ordinal.
+static MEASURED: Mutex<BTreeMap<usize, Floats>> = Mutex::new(BTreeMap::new());
 
 impl VulkanDriver {
     /// How a device treats the cases of float arithmetic that Vulkan leaves open, as measured by
@@ -55,7 +61,9 @@ impl VulkanDriver {
     ///
     /// There is no such device, or its driver fails.
     pub fn floats(ordinal: usize) -> Result<Floats> {
-        Ok(device::VulkanDevice::open(ordinal)?.floats)
+        // Opening a second device while the first is at work can hang NVIDIA's driver.
+        granum_gpu::runtime::Context::open::<Self>(ordinal)?;
+        Ok(MEASURED.lock()[&ordinal])
     }
 }
 
@@ -68,6 +76,8 @@ impl Driver for VulkanDriver {
     }
 
     fn open(ordinal: usize) -> Result<Box<dyn Device>> {
-        Ok(Box::new(device::VulkanDevice::open(ordinal)?))
+        let device = device::VulkanDevice::open(ordinal)?;
+        MEASURED.lock().insert(ordinal, device.floats);
+        Ok(Box::new(device))
     }
 }
