@@ -337,6 +337,19 @@ suite! {
         });
     }
 
+    fn a_type_may_have_the_name_of_a_standard_trait(exec) {
+        #[derive(Clone, Copy, DeviceType)]
+        struct Index(usize);
+
+        #[device]
+        impl Index {
+            fn after(i: usize) -> Self {
+                Self(i + 1)
+            }
+        }
+        same!(exec, |i| Index::after(i).0);
+    }
+
     fn integers_wrap_in_every_build(exec) {
         let wrapped = kernel!(|i: usize| {
             let n = i as u8;

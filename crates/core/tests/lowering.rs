@@ -37,8 +37,8 @@ fn a_checked_read_has_one_fault_site_at_its_line() -> granum::Result<()> {
     let mut out = ViewMut::from(&mut out[..]);
     let out = out.raw();
     // SAFETY: it never runs.
-    let (program, line) =
-        (flat(kernel!(|i| unsafe { out.write_unchecked(i, 2.0 * x[i]) }))?, line!());
+    let program = flat(kernel!(|i| unsafe { out.write_unchecked(i, 2.0 * x[i]) }))?;
+    let line = line!() - 1;
     assert_eq!(program.sites.iter().map(|site| site.location.line).collect::<Vec<_>>(), [line]);
     Ok(())
 }

@@ -58,6 +58,19 @@ pub fn is_mirrored<'a>(path: impl IntoIterator<Item = &'a PathSegment>) -> bool 
         && modules.iter().all(|module| standard.contains(&module.as_str()))
 }
 
+/// Whether `path::method` is a method of such a trait, and not of a user's type with the same name.
+pub fn is_mirrored_method(path: &[&PathSegment], method: &Ident) -> bool {
+    let Some(name) = path.last().map(|segment| segment.ident.to_string()) else { return false };
+    let method = method.to_string();
+    let is_its_own = match name.as_str() {
+        "PartialEq" => ["eq", "ne"].contains(&method.as_str()),
+        "PartialOrd" => ["partial_cmp", "lt", "le", "gt", "ge"].contains(&method.as_str()),
+        "Ord" => ["cmp", "min", "max", "clamp"].contains(&method.as_str()),
+        _ => method.replace('_', "").eq_ignore_ascii_case(&name),
+    };
+    is_its_own && is_mirrored(path.iter().copied())
+}
+
 /// The last segment of a path.
 pub fn last(path: &Path) -> &PathSegment {
     path.segments.last().expect("a path has a segment")

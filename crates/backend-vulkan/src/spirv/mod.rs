@@ -8,6 +8,7 @@ mod group;
 mod input;
 mod memory;
 mod module;
+mod singles;
 
 use std::collections::HashMap;
 
@@ -23,6 +24,7 @@ use module::{Id, Module, Type};
 
 /// The module for `program`, or what the device lacks to run it.
 pub(crate) fn emit(program: &Program, profile: &Profile) -> Result<Vec<u32>, String> {
+    let program = &singles::as_bits(program);
     let mut emitter = Emitter {
         program,
         module: Module::new(profile),

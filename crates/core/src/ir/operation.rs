@@ -166,15 +166,27 @@ pub enum ShuffleMode {
 }
 
 impl Operation {
+    /// The same operation on what `replace` makes of each operand, in order.
+    #[must_use]
+    pub fn map_operands(self, mut replace: impl FnMut(Operand) -> Operand) -> Self {
+        match self {
+            Self::Argument(_) | Self::ThreadIndex | Self::TeamIndex => self,
+            Self::Read(variable, index) => Self::Read(variable, index.map(replace)),
+            Self::Unary(op, a) => Self::Unary(op, replace(a)),
+            Self::Convert(a) => Self::Convert(replace(a)),
+            Self::Bitcast(a) => Self::Bitcast(replace(a)),
+            Self::Binary(op, a, b) => Self::Binary(op, replace(a), replace(b)),
+            Self::MulAdd(a, b, c) => Self::MulAdd(replace(a), replace(b), replace(c)),
+            Self::Select(a, b, c) => Self::Select(replace(a), replace(b), replace(c)),
+            Self::Math(function, a, b) => Self::Math(function, replace(a), b.map(replace)),
+        }
+    }
+
     /// Calls `visit` on each operand.
     pub fn for_each_operand(&self, mut visit: impl FnMut(Operand)) {
-        match *self {
-            Self::Argument(_) | Self::ThreadIndex | Self::TeamIndex => {}
-            Self::Read(_, index) => index.into_iter().for_each(visit),
-            Self::Unary(_, a) | Self::Convert(a) | Self::Bitcast(a) => visit(a),
-            Self::Binary(_, a, b) => [a, b].into_iter().for_each(visit),
-            Self::MulAdd(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
-            Self::Math(_, a, b) => [a].into_iter().chain(b).for_each(visit),
-        }
+        let _ = self.map_operands(|operand| {
+            visit(operand);
+            operand
+        });
     }
 }

@@ -120,7 +120,7 @@ fn companion_path(path: &ExprPath) -> TokenStream {
     let companion = names::companion(name);
     let (colon, parent) = (path.path.leading_colon, parents.last());
     match (&path.qself, parent) {
-        (qself, Some(parent)) if names::is_mirrored(parents.iter().copied()) => match qself {
+        (qself, Some(parent)) if names::is_mirrored_method(parents, name) => match qself {
             Some(syn::QSelf { ty, .. }) => {
                 quote_spanned!(at=> <#ty as ::granum::ops::#parent>::#companion #generics)
             }
