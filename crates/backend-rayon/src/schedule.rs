@@ -9,15 +9,33 @@ use granum::language::catch_fault;
 use granum::{Fault, Workers, share};
 
 use crate::Pool;
-use crate::tuning::{INLINE, INLINE_OVERRUN, TASK, TASKS_PER_THREAD};
+use crate::tuning::{
+    DOUBTFUL, INLINE, INLINE_OVERRUN, RETRIES, RETRY_PERIOD, TASK, TASKS_PER_THREAD,
+};
 
-/// A kernel's recent seconds for one item, as `f32` bits; zero until it has run.
+/// What a kernel has cost lately.
 #[derive(Debug, Default)]
-pub(crate) struct Cost(AtomicU32);
+pub(crate) struct Cost {
+    /// Seconds for one item, as `f32` bits; zero until it has run.
+    seconds: AtomicU32,
+    /// How many launches have seemed only a little too long to run inline.
+    doubts: AtomicU32,
+}
 
 impl Cost {
     fn get(&self) -> f32 {
-        f32::from_bits(self.0.load(Ordering::Relaxed))
+        f32::from_bits(self.seconds.load(Ordering::Relaxed))
+    }
+
+    /// Whether a launch that should take `expected` seconds stays on its caller's thread.
+    ///
+    /// Sharing a tiny launch makes it look dearer, as its data then moves between cores. So now and
+    /// then a few that seem just too long run inline, until the estimate has had time to fall.
+    fn is_inline(&self, expected: f32) -> bool {
+        let is_retried = || self.doubts.fetch_add(1, Ordering::Relaxed) % RETRY_PERIOD < RETRIES;
+        expected > 0.0
+            && (expected < INLINE.as_secs_f32()
+                || expected < DOUBTFUL.as_secs_f32() && is_retried())
     }
 
     /// Rises at once and falls by halves: needless threads cost less than missing ones.
@@ -26,7 +44,7 @@ impl Cost {
         let new = (time.as_secs_f32() / items).max(old / 2.0).max(f32::MIN_POSITIVE);
         // Small changes are not worth taking the cache line from other launching threads.
         if !(0.75 * old..1.25 * old).contains(&new) {
-            self.0.store(new.to_bits(), Ordering::Relaxed);
+            self.seconds.store(new.to_bits(), Ordering::Relaxed);
         }
     }
 }
@@ -60,7 +78,7 @@ impl<'a> Schedule<'a> {
         }
         if units == 1 || self.pool.count() == 1 {
             self.guarded(|| part(0..units));
-        } else if expected > 0.0 && expected < INLINE.as_secs_f32() {
+        } else if self.cost.is_inline(expected) {
             self.run_inline(units, part);
         } else {
             self.run_shared(0..units, units, expected, part);

@@ -4,6 +4,12 @@ use std::time::Duration;
 
 /// A launch that should take less than this stays on its caller's thread.
 pub const INLINE: Duration = Duration::from_micros(4);
+/// A launch that seems to take less than this may really be shorter than [`INLINE`].
+pub const DOUBTFUL: Duration = Duration::from_micros(16);
+/// Of each this many such launches, [`RETRIES`] in a row run inline to find out.
+pub const RETRY_PERIOD: u32 = 128;
+/// Enough for the estimate to fall from [`DOUBTFUL`], after one run that warms the cache.
+pub const RETRIES: u32 = 4;
 /// A launch that has been inline for this long was misjudged, and shares out the rest.
 pub const INLINE_OVERRUN: Duration = Duration::from_micros(10);
 /// The time that a task should take: claiming one then costs under 1%.
