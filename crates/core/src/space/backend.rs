@@ -123,7 +123,7 @@ pub unsafe trait Backend: Clone + Send + Sync + 'static {
     /// ```
     /// # use granum::prelude::*;
     /// # fn run(exec: &impl ExecutionSpace) -> granum::Result<()> {
-    /// let mut x = View::zeros(exec, "x", [4])?;
+    /// let mut x = View::<usize, 1, _>::zeros(exec, "x", [4])?;
     /// let graph = exec.capture(|exec| exec.parallel_for(&mut x, kernel!(|i, x| *x += i)))?;
     /// graph.replay()?;
     /// graph.replay()?;
