@@ -4,12 +4,14 @@ mod backend;
 mod graph;
 mod policy;
 mod split;
+mod teams;
 mod work;
 
 pub use backend::{Backend, HostLauncher, Reduction, Strategy};
 pub use graph::{Graph, Replay};
-pub use policy::{Policy, TeamShape, Teams};
+pub use policy::Policy;
 pub use split::{Chunks, Parts, Rows, Split};
+pub use teams::{TeamShape, Teams};
 pub use work::{Append, Plan, Work};
 
 use crate::view::storage::{Storage, Writable};
