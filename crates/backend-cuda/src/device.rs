@@ -5,7 +5,7 @@ use cust::device::{Device as Gpu, DeviceAttribute};
 use cust::sys::{self, CUdevice_attribute};
 use granum_core::{DeviceKind, Error, Properties, Result};
 use granum_gpu::driver::{Device, Driver};
-use granum_gpu::streams::StreamDevice;
+use granum_gpu::streams::{StreamDevice, StreamDriver};
 
 use crate::api::{self, BACKEND, check, failure};
 use crate::context::Context;
@@ -14,6 +14,8 @@ use crate::dialect::Compiler;
 /// NVIDIA's CUDA driver.
 #[derive(Clone, Copy, Debug)]
 pub struct CudaDriver;
+
+impl StreamDriver for CudaDriver {}
 
 impl Driver for CudaDriver {
     const NAME: &'static str = BACKEND;

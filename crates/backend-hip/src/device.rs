@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 
 use granum_core::{DeviceKind, Error, Properties, Result};
 use granum_gpu::driver::{Device, Driver};
-use granum_gpu::streams::StreamDevice;
+use granum_gpu::streams::{StreamDevice, StreamDriver};
 use hip_sys::hiprt::hipDeviceAttribute_t as Attribute;
 
 use crate::api::{Api, Context, DeviceProperties, call};
@@ -20,6 +20,8 @@ const EMULATED_SUFFIX: &str = "(emulated)";
 /// The HIP runtime.
 #[derive(Clone, Copy, Debug)]
 pub struct HipDriver;
+
+impl StreamDriver for HipDriver {}
 
 impl Driver for HipDriver {
     const NAME: &'static str = ROCM.backend;

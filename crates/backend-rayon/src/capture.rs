@@ -9,7 +9,7 @@ use granum::{Error, Fault, Graph, Result};
 use parking_lot::Mutex;
 
 use crate::Pool;
-use crate::space::{Device, fault_in};
+use crate::space::Device;
 use crate::uses::Uses;
 
 type Step<'a> = Box<dyn Fn(&Pool) -> Result<(), Fault> + Send + Sync + 'a>;
@@ -70,7 +70,6 @@ struct Steps {
 
 impl Replay for Steps {
     unsafe fn replay(&self) -> Result<()> {
-        let pool = &self.device.pool;
-        self.steps.iter().try_for_each(|(label, step)| step(pool).map_err(|f| fault_in(label, f)))
+        self.steps.iter().try_for_each(|(label, step)| self.device.run(label, step))
     }
 }

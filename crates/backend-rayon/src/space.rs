@@ -1,10 +1,11 @@
 //! The execution space, and the path that all its work takes.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 use std::{env, fmt, fs};
 
 use granum::language::Environment;
-use granum::{DeviceKind, Error, Fault, Properties, Result, Workers};
+use granum::{DeviceKind, Error, Fault, Properties, Result, Workers, profile};
 
 use crate::Pool;
 use crate::capture::Recorder;
@@ -114,12 +115,22 @@ impl Rayon {
         uses: &Uses<'_>,
         step: &mut dyn FnMut(&Pool) -> Result<(), Fault>,
     ) -> Result<()> {
-        uses.while_held(|| step(&self.device.pool).map_err(|fault| fault_in(label, fault)))
+        uses.while_held(|| self.device.run(label, step))
     }
 }
 
-pub(crate) fn fault_in(label: &str, fault: Fault) -> Error {
-    Error::Fault { kernel: label.into(), fault }
+impl Device {
+    /// Runs one piece of work, whose allocations are held.
+    #[inline]
+    pub fn run(&self, label: &str, step: impl FnOnce(&Pool) -> Result<(), Fault>) -> Result<()> {
+        let _span = profile::span(&self.properties, label);
+        let start = profile::is_on().then(Instant::now);
+        let outcome = step(&self.pool);
+        if let Some(start) = start {
+            profile::record(&self.properties, label, start.elapsed());
+        }
+        outcome.map_err(|fault| Error::Fault { kernel: label.into(), fault })
+    }
 }
 
 fn processor_name() -> Option<String> {

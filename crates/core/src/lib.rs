@@ -12,6 +12,7 @@ pub mod lower;
 pub mod memory;
 mod number;
 pub mod ops;
+pub mod profile;
 mod properties;
 pub mod reducer;
 pub mod space;

@@ -11,6 +11,8 @@ use granum_core::ir::Program;
 use granum_core::lower::Target;
 use granum_core::{Properties, Result};
 
+use crate::streams::Handle;
+
 /// A GPU interface, such as CUDA.
 pub trait Driver: Copy + Send + Sync + 'static {
     /// Its name, as `GRANUM_BACKEND` spells it.
@@ -92,6 +94,15 @@ pub trait Device: Send + Sync {
     ///
     /// The driver fails.
     fn queue(&self) -> Result<Box<dyn Queue>>;
+
+    /// A queue on another library's stream, if this interface has streams.
+    ///
+    /// # Safety
+    ///
+    /// The stream is this device's, and outlives the queue.
+    unsafe fn adopt_stream(&self, _stream: Handle) -> Option<Box<dyn Queue>> {
+        None
+    }
 }
 
 /// Where a buffer lives.
@@ -192,6 +203,11 @@ pub trait Queue: Send {
     /// Its function and buffers are this device's, and they and all the memory that its arguments
     /// address stay alive, and free of conflicting accesses, until it is done.
     unsafe fn submit(&mut self, command: Command<'_>) -> Result<()>;
+
+    /// The stream that other libraries know it as, if this interface has streams.
+    fn stream(&self) -> Option<Handle> {
+        None
+    }
 
     /// Starts whatever is held back.
     fn flush(&mut self) -> Result<()>;

@@ -4,6 +4,7 @@ use std::alloc::{self, Layout};
 use std::sync::Arc;
 
 use super::{Allocation, Memory, MemorySpace};
+use crate::profile::Footprint;
 use crate::{Error, Result};
 
 /// Ordinary memory of the process: where CPU spaces, mirrors and borrowed slices live.
@@ -42,7 +43,9 @@ impl Host {
         if base.is_null() {
             return Err(out_of_memory());
         }
-        Ok(Allocation::new(label, HostBlock { base: base.expose_provenance(), layout, alignment }))
+        let _footprint = Footprint::new(padded - alignment, || Self::NAME.into());
+        let base = base.expose_provenance();
+        Ok(Allocation::new(label, HostBlock { base, layout, alignment, _footprint }))
     }
 
     /// Whether `allocation` is host memory.
@@ -56,6 +59,7 @@ struct HostBlock {
     base: usize,
     layout: Layout,
     alignment: usize,
+    _footprint: Footprint,
 }
 
 // SAFETY: the block is freed only on drop.

@@ -147,14 +147,14 @@ impl<S: Readable, T: Plain, const R: usize, L: Layout> ViewBase<S, T, R, Host, L
 /// A host view that host code can index. Without gaps, it is also a slice in memory order.
 #[derive(Debug)]
 pub struct HostRead<'a, T: Plain, const R: usize = 1, L: Layout = RowMajor> {
-    view: ViewRef<'a, T, R, Host, L>,
+    pub(super) view: ViewRef<'a, T, R, Host, L>,
     _hold: Option<Hold<'a>>,
 }
 
 /// A host view that host code can index and modify. Without gaps, it is also a slice in memory order.
 #[derive(Debug)]
 pub struct HostWrite<'a, T: Plain, const R: usize = 1, L: Layout = RowMajor> {
-    view: ViewMut<'a, T, R, Host, L>,
+    pub(super) view: ViewMut<'a, T, R, Host, L>,
     _hold: Option<Hold<'a>>,
 }
 

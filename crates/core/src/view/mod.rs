@@ -8,9 +8,12 @@ mod capture;
 mod copy;
 mod create;
 mod dynamic;
+mod foreign;
 mod host;
 mod index;
 mod layout;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod param;
 mod raw;
 pub mod storage;

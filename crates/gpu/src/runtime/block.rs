@@ -10,6 +10,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use granum_core::memory::{Access, Allocation, Memory};
+use granum_core::profile::Footprint;
 use granum_core::{Error, Result};
 use parking_lot::Mutex;
 
@@ -26,12 +27,14 @@ pub struct Block {
     sole: AtomicPtr<Stream>,
     /// The last writer, then the readers since. Changed only under the crossing lock.
     users: Mutex<Vec<Instance>>,
+    _footprint: Footprint,
 }
 
 impl Block {
     /// Wraps a piece that `home`'s stream may use.
     pub(super) fn new(piece: Piece, home: Instance) -> Self {
         Self {
+            _footprint: Footprint::new(piece.bytes(), || home.context().place()),
             piece: ManuallyDrop::new(piece),
             sole: AtomicPtr::new(ptr::from_ref(home.stream()).cast_mut()),
             users: Mutex::new(vec![home.clone()]),

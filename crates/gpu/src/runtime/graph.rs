@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use granum_core::memory::{Access, Allocation};
 use granum_core::space::{Graph, Replay};
-use granum_core::{Error, Result};
+use granum_core::{Error, Result, profile};
 use parking_lot::Mutex;
 
 use super::step::Step;
@@ -73,8 +73,9 @@ impl Instance {
         let Recording { steps, uses } = recording.ok_or_else(ended)?;
         let commands: Vec<_> = steps.iter().map(Step::command).collect();
         let instantiate = || self.stream().lock().queue().instantiate(&commands);
-        let graph = (!commands.is_empty()).then(instantiate).transpose()?;
-        let recorded = Recorded { graph, uses: uses.clone(), instance: self.direct() };
+        let graph = (!commands.is_empty() && !profile::is_on()).then(instantiate).transpose()?;
+        let steps = if graph.is_some() { Vec::new() } else { steps };
+        let recorded = Recorded { graph, steps, uses: uses.clone(), instance: self.direct() };
         // SAFETY: each step was recorded with its uses.
         Ok(unsafe { Graph::new(recorded, uses) })
     }
@@ -82,22 +83,31 @@ impl Instance {
 
 /// Captured work.
 struct Recorded {
-    /// `None` if there was no work.
+    /// `None` if there was no work, or if the steps are to be timed one by one.
     graph: Option<Box<dyn driver::Graph>>,
+    /// The work, if there is no graph of it.
+    steps: Vec<Step<'static>>,
     uses: Vec<(Arc<Allocation>, Access)>,
     instance: Instance,
 }
 
 impl Replay for Recorded {
     unsafe fn replay(&self) -> Result<()> {
-        let Some(graph) = &self.graph else { return Ok(()) };
         let context = self.instance.context();
         let blocks = self.uses.iter().map(|used| Ok((Block::on(context, &used.0)?, used.1)));
         self.instance.ordered(blocks, |locked| {
             locked.witnesses().settle()?;
             // SAFETY: this stream instantiated the graph and is ordered after other uses of its
             // allocations. `drop` waits before it frees the graph.
-            let mark = unsafe { locked.replay(&**graph) }?;
+            let mark = unsafe {
+                match &self.graph {
+                    Some(graph) => locked.replay(&**graph),
+                    None => self
+                        .steps
+                        .iter()
+                        .try_fold(locked.stream.tail(), |_, step| locked.submit(step)),
+                }
+            }?;
             locked.witnesses().launched(mark);
             Ok(())
         })?;

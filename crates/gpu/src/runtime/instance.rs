@@ -28,7 +28,9 @@ struct Owner(&'static Stream);
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        if self.0.tail().wait().is_ok() && self.0.retire() {
+        let is_idle = self.0.tail().wait().is_ok();
+        self.0.lock().end_diversion();
+        if is_idle && self.0.retire() {
             self.0.context.spare_streams.lock().push(self.0);
         }
     }
@@ -224,7 +226,7 @@ impl Instance {
     }
 
     #[inline]
-    fn blocks<'a>(
+    pub(super) fn blocks<'a>(
         &self,
         uses: &'a [Use<'a>],
     ) -> impl Iterator<Item = Result<(&'a Block, Access)>> + Clone + use<'a> {

@@ -11,6 +11,7 @@ mod block;
 mod context;
 mod disk_cache;
 mod fault;
+mod foreign;
 mod graph;
 mod instance;
 mod kernels;

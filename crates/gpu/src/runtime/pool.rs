@@ -35,9 +35,19 @@ pub(super) struct Piece {
     buffer: Arc<dyn Buffer>,
     offset: usize,
     bytes: usize,
+    /// Another library's memory is never handed out again.
+    is_foreign: bool,
 }
 
 impl Piece {
+    pub(super) fn foreign(buffer: Arc<dyn Buffer>, bytes: usize) -> Self {
+        Self { buffer, offset: 0, bytes, is_foreign: true }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     pub(super) fn address(&self) -> u64 {
         self.buffer.address() + self.offset as u64
     }
@@ -164,6 +174,9 @@ impl Pool {
 
     /// Takes back a piece that no command after `marks` uses.
     pub(super) fn release(&self, piece: Piece, marks: Vec<Mark>) {
+        if piece.is_foreign {
+            return free(vec![Free { piece, marks, released: 0 }]);
+        }
         let mut shelves = self.shelves.lock();
         shelves.put(piece, marks);
         if shelves.bytes > self.hoard + shelves.stranded {
@@ -185,7 +198,12 @@ impl Pool {
         let Some(buffer) = self.device.allocate(bytes * count, self.placement)? else {
             return Ok(None);
         };
-        let piece = |index| Piece { buffer: Arc::clone(&buffer), offset: index * bytes, bytes };
+        let piece = |index| Piece {
+            buffer: Arc::clone(&buffer),
+            offset: index * bytes,
+            bytes,
+            is_foreign: false,
+        };
         let mut shelves = self.shelves.lock();
         (1..count).for_each(|index| shelves.put(piece(index), Vec::new()));
         Ok(Some(piece(0)))

@@ -28,6 +28,15 @@ pub(super) enum Step<'a> {
 
 impl Step<'_> {
     #[inline]
+    pub(super) fn label(&self) -> &str {
+        match self {
+            Self::Launch { kernel, .. } => kernel.label(),
+            Self::Copy { .. } => "deep_copy",
+            Self::Zero { .. } => "zero",
+        }
+    }
+
+    #[inline]
     pub(super) fn command(&self) -> Command<'_> {
         match *self {
             Self::Launch { kernel, teams, ref arguments } => {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use granum_core::Result;
+use granum_core::{Result, profile};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::Context;
@@ -25,6 +25,8 @@ pub(super) struct Stream {
 
 struct State {
     queue: Box<dyn Queue>,
+    /// The stream's own queue, while another library's stands in for it.
+    own_queue: Option<Box<dyn Queue>>,
     /// Events not yet seen to be done, each with the number of the command before it.
     events: VecDeque<(u64, Arc<dyn Event>)>,
     witnesses: Witnesses,
@@ -33,7 +35,12 @@ struct State {
 impl Stream {
     pub(super) fn new(context: &'static Context) -> Result<&'static Self> {
         let queue = context.device.queue()?;
-        let state = State { queue, events: VecDeque::new(), witnesses: Witnesses::default() };
+        let state = State {
+            queue,
+            own_queue: None,
+            events: VecDeque::new(),
+            witnesses: Witnesses::default(),
+        };
         let stream = &*Box::leak(Box::new(Self {
             context,
             faults: FaultChannel::new(context)?,
@@ -110,9 +117,34 @@ impl Locked {
     /// As for [`Queue::submit`].
     #[inline]
     pub(super) unsafe fn submit(&mut self, step: &Step<'_>) -> Result<Mark> {
+        let _span = profile::span(self.stream.context.properties(), step.label());
+        let start = profile::is_on().then(|| self.state.queue.signal(true)).transpose()?;
         // SAFETY: the caller's promise.
         unsafe { self.state.queue.submit(step.command()) }?;
-        Ok(self.count_command())
+        let mark = self.count_command();
+        start.map_or(Ok(()), |start| self.profile(step.label(), &*start)).map(|()| mark)
+    }
+
+    /// Waits for the last command, which followed `start`, and records its time.
+    #[cold]
+    fn profile(&mut self, label: &str, start: &dyn Event) -> Result<()> {
+        let end = self.state.queue.signal(true)?;
+        end.wait()?;
+        let time = self.state.queue.elapsed(start, &*end)?;
+        profile::record(self.stream.context.properties(), label, time);
+        Ok(())
+    }
+
+    /// Sends later commands to `queue`. The stream is idle.
+    pub(super) fn divert(&mut self, queue: Box<dyn Queue>) {
+        self.state.own_queue = Some(std::mem::replace(&mut self.state.queue, queue));
+    }
+
+    /// Undoes any [`divert`](Self::divert). The stream is idle.
+    pub(super) fn end_diversion(&mut self) {
+        if let Some(queue) = self.state.own_queue.take() {
+            self.state.queue = queue;
+        }
     }
 
     /// Queues a graph as one command.
@@ -121,6 +153,7 @@ impl Locked {
     ///
     /// As for [`Queue::replay`].
     pub(super) unsafe fn replay(&mut self, graph: &dyn Graph) -> Result<Mark> {
+        let _span = profile::span(self.stream.context.properties(), "graph");
         // SAFETY: the caller's promise.
         unsafe { self.state.queue.replay(graph) }?;
         Ok(self.count_command())
@@ -174,7 +207,7 @@ impl Locked {
     }
 
     #[inline]
-    fn count_command(&mut self) -> Mark {
+    pub(super) fn count_command(&mut self) -> Mark {
         let command = self.stream.tail().command + 1;
         self.stream.submitted.store(command, Ordering::Release);
         Mark { stream: self.stream, command }

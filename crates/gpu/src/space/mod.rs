@@ -1,6 +1,7 @@
 //! The execution space of every GPU backend: a thin generic layer over the runtime.
 
 mod arguments;
+mod interop;
 mod launch;
 
 use std::alloc::Layout;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use granum_core::ir::Program;
 use granum_core::{Properties, Result};
 
-use super::StreamApi;
 use super::queue::Stream;
+use super::{Handle, StreamApi};
 use crate::cpp::{self, Toolchain};
 use crate::driver::{Buffer, Device, Function, Placement, Queue};
 
@@ -52,5 +52,9 @@ impl<A: StreamApi, T: Toolchain> Device for StreamDevice<A, T> {
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(Stream::new(self.api)?))
+    }
+
+    unsafe fn adopt_stream(&self, stream: Handle) -> Option<Box<dyn Queue>> {
+        Some(Box::new(Stream::borrowed(self.api, stream)))
     }
 }

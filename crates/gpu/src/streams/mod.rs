@@ -10,12 +10,15 @@ use std::ffi::c_void;
 use granum_core::Result;
 use granum_core::ir::Program;
 
-use crate::driver::{Buffer, Function, Placement};
+use crate::driver::{Buffer, Driver, Function, Placement};
 
 pub use device::StreamDevice;
 
 /// A stream, an event or a graph, as the vendor's functions know it.
 pub type Handle = *mut c_void;
+
+/// A driver whose devices are [`StreamDevice`]s, and so share streams and memory with other code.
+pub trait StreamDriver: Driver {}
 
 /// One device's functions. Any thread may call them, and use any handle.
 pub trait StreamApi: Copy + Send + Sync + 'static {

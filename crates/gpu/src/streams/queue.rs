@@ -13,7 +13,8 @@ use crate::driver::{Command, Event, Graph, Queue, Span};
 /// A handle that is destroyed on drop.
 struct Owned<A: StreamApi> {
     api: A,
-    kind: Kind,
+    /// None for another library's stream, which is left alone.
+    kind: Option<Kind>,
     raw: Handle,
 }
 
@@ -34,15 +35,16 @@ impl<A: StreamApi> Owned<A> {
         let mut raw = ptr::null_mut();
         // SAFETY: the caller vouches for the call, and its output is a live local.
         unsafe { api.call(create(&raw mut raw)) }?;
-        Ok(Self { api, kind, raw })
+        Ok(Self { api, kind: Some(kind), raw })
     }
 }
 
 impl<A: StreamApi> Drop for Owned<A> {
     fn drop(&mut self) {
+        let Some(kind) = self.kind else { return };
         // A failure here means a dead device, which the next call that can fail reports.
         // SAFETY: the handle is of this kind, and is not used again.
-        let _ = unsafe { self.api.call(Call::Destroy(self.kind, self.raw)) };
+        let _ = unsafe { self.api.call(Call::Destroy(kind, self.raw)) };
     }
 }
 
@@ -66,6 +68,10 @@ impl<A: StreamApi> Stream<A> {
         // SAFETY: the call makes a stream.
         unsafe { Owned::new(api, Kind::Stream, |out| Call::CreateStream { out }) }.map(Self)
     }
+
+    pub(super) fn borrowed(api: A, raw: Handle) -> Self {
+        Self(Owned { api, kind: None, raw })
+    }
 }
 
 impl<A: StreamApi> Queue for Stream<A> {
@@ -85,6 +91,10 @@ impl<A: StreamApi> Queue for Stream<A> {
         };
         // SAFETY: the caller keeps the function and the memory alive.
         unsafe { self.0.api.call(call) }
+    }
+
+    fn stream(&self) -> Option<Handle> {
+        Some(self.0.raw)
     }
 
     fn flush(&mut self) -> Result<()> {
