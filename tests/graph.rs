@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use common::*;
 use granum::Workspace;
 use granum::prelude::*;
@@ -81,4 +83,46 @@ suite! {
             assert_eq!(least.to_vec()?, [-round * (LEN as i64 - 1)]);
         }
     }
+}
+
+#[device]
+fn first<'a>(x: &'a ViewRef<'_, u32>) -> &'a u32 {
+    &x[0]
+}
+
+#[device]
+fn clear(mut x: ViewMut<'_, u32>) {
+    x[0] = 0;
+}
+
+#[test]
+fn host_calls_of_device_code_keep_clear_of_replays() -> Result<()> {
+    let panics = |call: &mut dyn FnMut()| catch_unwind(AssertUnwindSafe(call)).is_err();
+    let exec = Rayon::new();
+    let (mut x, mut y) = (View::from_slice(&exec, "x", &[1])?, View::from_slice(&exec, "y", &[2])?);
+    let mut chunked = DynamicView::<u32, _>::new(&exec, "chunked", 4, 8)?;
+    chunked.resize(&exec, 1)?;
+    let graph = exec.capture(|exec| {
+        let step = &x.view();
+        exec.parallel_for((&mut y, &mut chunked), kernel!(|_, (y, _)| *y += first(&step)))?;
+        assert!(panics(&mut || assert_eq!(*first(&y.view()), 2)), "a reference could outlive this");
+        Ok(())
+    })?;
+    graph.replay()?;
+
+    assert_eq!(*first(&x.view()), 1);
+    assert!(panics(&mut || clear(x.view_mut())));
+    assert!(panics(&mut || y.atomic().store(0, 9)));
+    assert!(panics(&mut || _ = kernel!(|| y[0]).run(())));
+    assert!(panics(&mut || _ = kernel!(|| chunked[0]).run(())));
+    let guard = y.host();
+    assert_eq!(*first(&guard.view()), 3);
+    assert!(matches!(graph.replay(), Err(Error::InUse { .. })));
+    drop(guard);
+    clear(x.host_mut().view_mut());
+
+    graph.replay()?;
+    drop(graph);
+    assert_eq!(*first(&y.view()), 3);
+    Ok(())
 }

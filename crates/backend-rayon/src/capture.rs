@@ -3,7 +3,7 @@
 use std::mem;
 use std::sync::Arc;
 
-use granum::memory::{Access, Allocation};
+use granum::memory::{Access, Allocation, Claim};
 use granum::space::Replay;
 use granum::{Error, Fault, Graph, Result};
 use parking_lot::Mutex;
@@ -18,6 +18,7 @@ type Step<'a> = Box<dyn Fn(&Pool) -> Result<(), Fault> + Send + Sync + 'a>;
 struct Recording {
     steps: Vec<(&'static str, Step<'static>)>,
     uses: Vec<(Arc<Allocation>, Access)>,
+    claims: Vec<Claim>,
 }
 
 /// A capture in progress. Once it is closed, handles that outlive it run their work as usual.
@@ -48,7 +49,10 @@ impl Recorder {
         let ended =
             || Error::NotCapturable { label: label.into(), reason: "the capture has ended" };
         let recording = recording.as_mut().ok_or_else(ended)?;
-        recording.uses.extend(shared);
+        for (allocation, access) in shared {
+            recording.claims.push(allocation.claim(access));
+            recording.uses.push((allocation, access));
+        }
         // SAFETY: `share` refuses every borrow but those of allocations. The graph keeps those
         // alive, and takes the step's access to them for each replay.
         recording.steps.push((label, unsafe { mem::transmute::<Step<'_>, Step<'static>>(step) }));
@@ -57,15 +61,16 @@ impl Recorder {
 
     /// Ends the capture.
     pub fn close(&self, device: Arc<Device>) -> Graph {
-        let Recording { steps, uses } = self.0.lock().take().unwrap_or_default();
+        let Recording { steps, uses, claims } = self.0.lock().take().unwrap_or_default();
         // SAFETY: each step came with its uses.
-        unsafe { Graph::new(Steps { device, steps }, uses) }
+        unsafe { Graph::new(Steps { device, steps, _claims: claims }, uses) }
     }
 }
 
 struct Steps {
     device: Arc<Device>,
     steps: Vec<(&'static str, Step<'static>)>,
+    _claims: Vec<Claim>,
 }
 
 impl Replay for Steps {

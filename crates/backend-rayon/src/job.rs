@@ -4,6 +4,7 @@ use granum::language::{Environment, spin_wait};
 use granum::space::HostLauncher;
 use granum::{Result, Workers};
 
+use crate::loops::own;
 use crate::schedule::{Cost, Schedule};
 use crate::{Pool, Rayon};
 
@@ -21,7 +22,7 @@ impl HostLauncher for Rayon {
         self.submit(label, arguments, move |pool, arguments| {
             let cost = Cost::default();
             let schedule = Schedule::new(pool, &cost, 0);
-            schedule.serial(|| job(arguments, &JobWorkers { pool, schedule: &schedule }))
+            schedule.serial(|| job(own(arguments), &JobWorkers { pool, schedule: &schedule }))
         })
     }
 }

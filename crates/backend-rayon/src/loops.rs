@@ -6,11 +6,19 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use granum::{Fault, Kernel, Operator, Prefix, Team};
+use granum::{DeviceType, Fault, Kernel, Operator, Prefix, Team};
 
 use crate::schedule::Schedule;
 use crate::tuning::{ALIGNED_ITEMS, ALIGNED_MIN_ITEMS, STOP_CHECK_ITEMS};
 use crate::vectorise::vectorised;
+
+/// A launch's copy of its kernel, in which the compiler sees that no access needs admitting.
+#[inline(always)]
+pub(crate) fn own<K: DeviceType>(mut kernel: K) -> K {
+    // SAFETY: all that this crate runs has its allocations held, and returns no view.
+    unsafe { kernel.detach() };
+    kernel
+}
 
 /// Calls `kernel` for each of the schedule's items.
 #[inline]
@@ -22,7 +30,7 @@ pub(crate) fn range(
         vectorised(
             #[inline(always)]
             move || {
-                let kernel = kernel;
+                let kernel = own(kernel);
                 for index in indices {
                     kernel.run((index,));
                 }
@@ -56,7 +64,7 @@ pub(crate) fn teams(
         vectorised(
             #[inline(always)]
             move || {
-                let kernel = kernel;
+                let kernel = own(kernel);
                 for rank in ranks.take_while(|_| !schedule.is_stopped()) {
                     kernel.run((Team::native(rank, count, size),));
                 }
@@ -74,7 +82,7 @@ pub(crate) fn evaluate<T, K: Kernel<(usize,), Output = T>>(
         vectorised(
             #[inline(always)]
             move || {
-                let item = item;
+                let item = own(item);
                 for (offset, slot) in slots.iter_mut().enumerate() {
                     slot.write(item.run((first + offset,)));
                 }
@@ -96,7 +104,7 @@ pub(crate) fn evaluate_runs<O: Operator, K: Kernel<(usize,), Output = O::Value>>
         vectorised(
             #[inline(always)]
             move || {
-                let (operator, item) = (operator, item);
+                let (operator, item) = own((operator, item));
                 for (offset, slot) in slots.iter_mut().enumerate() {
                     let (start, mut total) = ((first + offset) * run, operator.identity());
                     for index in start..start + run.min(len - start) {
@@ -118,7 +126,7 @@ pub(crate) fn emit<T: Copy, K: Kernel<(usize, Prefix<T>), Output = ()>>(
         vectorised(
             #[inline(always)]
             move || {
-                let sink = sink;
+                let sink = own(sink);
                 for (offset, (&exclusive, &inclusive)) in
                     exclusive.iter().zip(inclusive).enumerate()
                 {

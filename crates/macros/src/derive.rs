@@ -81,6 +81,11 @@ fn structure(item: &DeriveInput, fields: &Fields) -> TokenStream {
         }
         #[inline(always)]
         fn pack_absent<'p>(packer: &mut impl ::granum::language::Packer<'p>) { #absent }
+        #[inline(always)]
+        #[allow(unused_unsafe)]
+        unsafe fn detach(&mut self) {
+            unsafe { #(::granum::DeviceType::detach(&mut self.#members);)* }
+        }
     }
 }
 

@@ -61,6 +61,12 @@ unsafe impl<C: DeviceType, F, D> DeviceType for Closure<C, F, D> {
     fn pack_absent<'p>(packer: &mut impl Packer<'p>) {
         C::pack_absent(packer);
     }
+
+    #[inline(always)]
+    unsafe fn detach(&mut self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.captures.detach() }
+    }
 }
 
 macro_rules! arities {

@@ -36,6 +36,15 @@ pub unsafe trait DeviceType {
 
     /// Hands over as many scalars as [`pack`](Self::pack), all zero.
     fn pack_absent<'p>(packer: &mut impl Packer<'p>);
+
+    /// Makes the views in it forget their allocations, so that native code indexes them without
+    /// asking whether a graph [claims](Allocation::claim) them. It changes only speed.
+    ///
+    /// # Safety
+    ///
+    /// The allocations are held for as long as it, or anything made from it, is used.
+    #[inline(always)]
+    unsafe fn detach(&mut self) {}
 }
 
 /// A device type that views can hold: it has no references or views in it, and all zeros is a value.

@@ -29,12 +29,17 @@ pub fn catch_fault(stop: &AtomicBool, part: impl FnOnce()) -> Option<Fault> {
     payload.downcast::<Unwind>().unwrap_or_else(|other| panic::resume_unwind(other)).0
 }
 
+/// Whether this thread is running a part of a launch.
+pub(crate) fn is_in_launch() -> bool {
+    !STOP.get().is_null()
+}
+
 /// Faults at the caller's line. Outside a launch, where nothing would report it, this panics.
 #[cold]
 #[inline(never)]
 #[track_caller]
 pub(crate) fn raise(cause: FaultCause) -> ! {
-    assert!(!STOP.get().is_null(), "{cause}");
+    assert!(is_in_launch(), "{cause}");
     let caller = panic::Location::caller();
     let location = Location { file: caller.file(), line: caller.line() };
     panic::resume_unwind(Box::new(Unwind(Some(Fault { cause, location }))))

@@ -11,9 +11,9 @@ use half::{bf16, f16};
 use super::{DeviceType, Packer, Plain, Type, pack_tag};
 use crate::ir::{Constant, Scalar};
 
-/// Implements the three methods from a type, a way to pack a value and a way to pack none.
+/// Implements the methods from a type, ways to pack a value and none, and a way to detach its parts.
 macro_rules! device_type {
-    ([$($generics:tt)*] $ty:ty: $description:expr, |$this:pat_param, $packer:ident| $pack:expr, $absent:expr) => {
+    ([$($generics:tt)*] $ty:ty: $description:expr, |$this:pat_param, $packer:ident| $pack:expr, $absent:expr $(, |$whole:ident| $detach:expr)?) => {
         // SAFETY: each use packs the scalars of its description, in order.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> DeviceType for $ty {
@@ -33,6 +33,16 @@ macro_rules! device_type {
             fn pack_absent<'p>($packer: &mut impl Packer<'p>) {
                 $absent
             }
+
+            $(
+                #[inline(always)]
+                #[allow(unused, reason = "the empty tuple has no parts")]
+                unsafe fn detach(&mut self) {
+                    let $whole = self;
+                    // SAFETY: the caller's promise covers each part.
+                    unsafe { $detach }
+                }
+            )?
         }
     };
 }
@@ -71,7 +81,8 @@ macro_rules! tuples {
         device_type!([$($part: DeviceType),*] ($($part,)*):
             Type::structure("", [$((stringify!($index), offset_of!(Self, $index), $part::device_type())),*]),
             |tuple, packer| { $(tuple.$index.pack(packer);)* },
-            { $($part::pack_absent(packer);)* });
+            { $($part::pack_absent(packer);)* },
+            |tuple| { $(tuple.$index.detach();)* });
         // SAFETY: the description has each part's offset, and the parts are plain.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($part: Plain),*> Plain for ($($part,)*) {}
@@ -93,7 +104,8 @@ tuples! {
 device_type!([T: DeviceType, const N: usize] [T; N]:
     Type::Array(Rc::new(T::device_type()), N, size_of::<T>()),
     |items, packer| items.iter().for_each(|item| item.pack(packer)),
-    (0..N).for_each(|_| T::pack_absent(packer)));
+    (0..N).for_each(|_| T::pack_absent(packer)),
+    |items| items.iter_mut().for_each(|item| item.detach()));
 
 // SAFETY: the elements are plain and lie side by side.
 #[diagnostic::do_not_recommend]
@@ -134,7 +146,8 @@ device_type!([T: DeviceType] Option<T>:
             None => T::pack_absent(packer),
         }
     },
-    <(u32, T)>::pack_absent(packer));
+    <(u32, T)>::pack_absent(packer),
+    |option| option.iter_mut().for_each(|value| value.detach()));
 
 device_type!([] Ordering:
     Type::enumeration(1, [(-1, "Less"), (0, "Equal"), (1, "Greater")].map(

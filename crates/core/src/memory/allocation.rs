@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use crate::language::fault::is_in_launch;
 use crate::{Error, Result};
 
 /// A backend's block of memory. Dropping it frees the block once pending work is done with it.
@@ -45,6 +46,8 @@ pub struct Allocation {
     label: Box<str>,
     /// Counts of the current holders, in the fields that `unit` and `conflicts` describe.
     holders: AtomicU64,
+    /// How many recorded launches read it, in the low half, and write it, in the high half.
+    claims: AtomicU64,
     retired: AtomicBool,
     memory: Box<dyn Memory>,
 }
@@ -55,6 +58,8 @@ enum Holder {
     View,
     Replay,
 }
+
+const WRITING_CLAIM: u64 = 1 << 32;
 
 const VIEW_READERS: u64 = (1 << 24) - 1;
 const VIEW_WRITERS: u64 = ((1 << 24) - 1) << 24;
@@ -79,6 +84,7 @@ impl Allocation {
         Arc::new(Self {
             label: label.into(),
             holders: AtomicU64::new(0),
+            claims: AtomicU64::new(0),
             retired: AtomicBool::new(false),
             memory: Box::new(memory),
         })
@@ -118,6 +124,39 @@ impl Allocation {
                 None => std::thread::yield_now(),
             }
         }
+    }
+
+    /// Notes, until the result is dropped, that a replay of native code can access it at any time.
+    pub fn claim(&self, access: Access) -> Claim {
+        let unit = if access == Access::Write { WRITING_CLAIM } else { 1 };
+        self.claims.fetch_add(unit, Ordering::Relaxed);
+        Claim { allocation: self.share(), unit }
+    }
+
+    /// Lets native device code access an element. Called from host code, such code holds nothing,
+    /// and may return a reference, so it must keep away from memory that graphs [claim](Self::claim).
+    ///
+    /// # Panics
+    ///
+    /// Outside a launch, if a claim conflicts with `access`.
+    #[inline]
+    #[track_caller]
+    pub fn admit(&self, access: Access) {
+        let conflicting = if access == Access::Write { 1 } else { WRITING_CLAIM };
+        if self.claims.load(Ordering::Acquire) >= conflicting {
+            self.expect_launch();
+        }
+    }
+
+    #[cold]
+    #[track_caller]
+    fn expect_launch(&self) {
+        assert!(
+            is_in_launch(),
+            "a graph uses `{}`, so host code must reach it through `host()` or `host_mut()`, \
+             whose `view()` and `view_mut()` can be passed to device functions",
+            self.label
+        );
     }
 
     /// Notes that a resize has replaced it, so that graphs which still hold it are out of date.
@@ -171,6 +210,19 @@ impl Drop for Hold<'_> {
     #[inline]
     fn drop(&mut self) {
         self.holders.fetch_sub(self.unit, Ordering::Release);
+    }
+}
+
+/// A recorded launch's use of an [`Allocation`]: see [`Allocation::claim`].
+#[derive(Debug)]
+pub struct Claim {
+    allocation: Arc<Allocation>,
+    unit: u64,
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.allocation.claims.fetch_sub(self.unit, Ordering::Release);
     }
 }
 

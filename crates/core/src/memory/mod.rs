@@ -5,7 +5,7 @@ mod host;
 mod pointer;
 mod workspace;
 
-pub use allocation::{Access, Allocation, Hold, Memory, Region};
+pub use allocation::{Access, Allocation, Claim, Hold, Memory, Region};
 pub use host::Host;
 pub use pointer::Pointer;
 pub use workspace::{Arena, Workspace};

@@ -1,7 +1,7 @@
 //! Atomic access from many lanes.
 
 use super::{AtomicView, Layout, ViewIndex};
-use crate::memory::Pointer;
+use crate::memory::{Access, Pointer};
 use crate::{Atomic, Integer, MemorySpace, bit_cast, device};
 
 /// Defines the methods that call their namesakes of [`Pointer`] on a checked index.
@@ -12,6 +12,7 @@ macro_rules! checked {
             $(#[$doc])*
             #[track_caller]
             pub fn $name(&self, index: impl ViewIndex<R> $(, $argument: T)*) $(-> $result)? {
+                __target!(self.admit(Access::Write), ());
                 // SAFETY: the index is checked, and all accesses through the view are atomic.
                 unsafe { self.pointer_to(index).$name($($argument),*) }
             }
@@ -64,6 +65,7 @@ impl<T: Atomic, const R: usize, M: MemorySpace, L: Layout> AtomicView<'_, T, R, 
     /// old value. A float minimum is `fetch_update(i, |old| old.min(x))`.
     #[track_caller]
     pub fn fetch_update(&self, index: impl ViewIndex<R>, update: impl Fn(T) -> T) -> T {
+        __target!(self.admit(Access::Write), ());
         let word: Pointer<T::Word> = self.pointer_to(index).cast();
         // SAFETY: the index is checked, and all accesses through the view are atomic.
         let mut old = unsafe { word.load() };

@@ -40,6 +40,12 @@ unsafe impl<K: Kind, T, const R: usize, M, L> DeviceType for ViewBase<Borrowed<'
         self.storage.pack(packer);
     }
 
+    #[inline(always)]
+    unsafe fn detach(&mut self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.storage.detach() }
+    }
+
     fn pack_absent<'p>(packer: &mut impl Packer<'p>) {
         <(Pointer<T>, [[usize; R]; 2])>::pack_absent(packer);
     }

@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut, Index, IndexMut};
 use super::storage::{Readable, Writable};
 use super::{Contiguous, Layout, Order, RowMajor, View, ViewBase, ViewIndex, ViewMut, ViewRef};
 use crate::memory::{Access, Hold, Pointer};
-use crate::{Error, Host, MemorySpace, Plain, Result};
+use crate::{DeviceType, Error, Host, MemorySpace, Plain, Result};
 
 impl<S: Readable, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S, T, R, M, L> {
     /// The elements in row-major order, once the launches that write them are done.
@@ -182,6 +182,26 @@ macro_rules! readable {
 }
 
 readable!(HostRead, HostWrite);
+
+impl<T: Plain, const R: usize, L: Layout> HostRead<'_, T, R, L> {
+    /// A view that host code can pass to `#[device]` functions, even if a graph writes it.
+    pub fn view(&self) -> ViewRef<'_, T, R, Host, L> {
+        let mut view = self.view;
+        // SAFETY: the guard holds the allocation, and outlives the result.
+        unsafe { view.detach() };
+        view
+    }
+}
+
+impl<T: Plain, const R: usize, L: Layout> HostWrite<'_, T, R, L> {
+    /// A view that host code can pass to `#[device]` functions, even if a graph uses it.
+    pub fn view_mut(&mut self) -> ViewMut<'_, T, R, Host, L> {
+        let mut view = self.view.view_mut();
+        // SAFETY: the guard holds the allocation, and outlives the result.
+        unsafe { view.detach() };
+        view
+    }
+}
 
 impl<T: Plain, const R: usize, L: Layout, I: ViewIndex<R>> IndexMut<I> for HostWrite<'_, T, R, L> {
     #[track_caller]

@@ -4,7 +4,7 @@ use super::storage::{Readable, Storage, Writable};
 use super::{Layout, Order, ViewBase};
 use crate::language::fault::check_index;
 use crate::language::witness::{Call, Defined};
-use crate::memory::{MemorySpace, Pointer};
+use crate::memory::{Access, MemorySpace, Pointer};
 use crate::{Plain, device};
 
 /// Checks an index without a loop. LLVM hoists checks out of one in a form that hides the trip
@@ -121,6 +121,7 @@ impl<S: Readable, T: Plain, const R: usize, M: MemorySpace, L: Layout, I: ViewIn
 
     #[track_caller]
     fn index(&self, index: I) -> &T {
+        __target!(self.admit(Access::Read), ());
         // SAFETY: the index is checked, and nothing writes while the view is borrowed.
         unsafe { self.pointer_to(index).as_ref() }
     }
@@ -132,12 +133,24 @@ impl<S: Writable, T: Plain, const R: usize, M: MemorySpace, L: Layout, I: ViewIn
 {
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut T {
+        __target!(self.admit(Access::Write), ());
         // SAFETY: the index is checked, and the borrow is exclusive.
         unsafe { self.pointer_to(index).as_mut() }
     }
 }
 
 impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S, T, R, M, L> {
+    /// What native code does before any safe access to an element: see [`Allocation::admit`].
+    ///
+    /// [`Allocation::admit`]: crate::memory::Allocation::admit
+    #[inline(always)]
+    #[track_caller]
+    pub fn admit(&self, access: Access) {
+        if let Some(allocation) = self.allocation() {
+            allocation.admit(access);
+        }
+    }
+
     /// Outranks the trait's method, so that a write to a captured view gets `Writable`'s advice.
     #[doc(hidden)]
     #[inline(always)]

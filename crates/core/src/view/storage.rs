@@ -128,4 +128,9 @@ unsafe impl<K: Kind> DeviceType for Borrowed<'_, K> {
     }
 
     fn pack_absent<'p>(_: &mut impl Packer<'p>) {}
+
+    #[inline(always)]
+    unsafe fn detach(&mut self) {
+        self.allocation = None;
+    }
 }

@@ -5,10 +5,10 @@ use std::ops::RangeBounds;
 use std::ptr::NonNull;
 
 use super::DynamicView;
-use crate::language::fault::check_index;
+use crate::language::fault::{check_index, is_in_launch};
 use crate::language::{Packer, Type};
 use crate::lower::place;
-use crate::memory::Pointer;
+use crate::memory::{Access, Pointer};
 use crate::space::{Parts, Split};
 use crate::view::storage::{Borrowed, Kind, Raw, Readable, Shared, Unique};
 use crate::view::{Order, View, ViewRef, subview};
@@ -74,6 +74,19 @@ impl<'a, K: Kind, T: Plain, M: MemorySpace> Chunked<'a, K, T, M> {
     pub(super) fn of(view: &'a DynamicView<T, M>) -> Self {
         let slabs = Slabs(NonNull::from(&view.slabs[..]), PhantomData);
         Self { table: view.table.view(), shift: view.shift, start: 0, len: view.len, slabs }
+    }
+
+    /// As [`ViewBase::admit`](crate::view::ViewBase::admit).
+    #[host]
+    #[inline(always)]
+    #[track_caller]
+    fn admit(&self, access: Access) {
+        if self.table.allocation().is_some() && !is_in_launch() {
+            // SAFETY: outside a launch, and so outside a replay, the view is still borrowed.
+            for slab in unsafe { self.slabs.0.as_ref() } {
+                slab.admit(access);
+            }
+        }
     }
 
     /// The view's label.
@@ -148,6 +161,7 @@ where
 
     #[track_caller]
     fn index(&self, index: usize) -> &T {
+        __target!(self.admit(Access::Read), ());
         // SAFETY: the index is checked, and nothing writes while the view is borrowed.
         unsafe { self.pointer_to(index).as_ref() }
     }
