@@ -83,3 +83,8 @@ impl Lowerer {
         self.report_fault(program)
     }
 }
+
+/// The number of the hardware's team, in a launch of any kind.
+pub(crate) fn team_index(lowerer: &mut Lowerer, _: &[Value]) -> Flow<Value> {
+    Ok(Value::Scalar(lowerer.compute(Scalar::U64, Operation::TeamIndex)))
+}

@@ -10,7 +10,7 @@ mod builder;
 mod call;
 mod cell;
 mod control;
-mod entry;
+pub(crate) mod entry;
 mod expr;
 pub(crate) mod fault;
 mod fold;

@@ -49,6 +49,7 @@ pub struct Allocation {
     /// How many recorded launches read it, in the low half, and write it, in the high half.
     claims: AtomicU64,
     retired: AtomicBool,
+    replayed_writes: AtomicU64,
     memory: Box<dyn Memory>,
 }
 
@@ -86,6 +87,7 @@ impl Allocation {
             holders: AtomicU64::new(0),
             claims: AtomicU64::new(0),
             retired: AtomicBool::new(false),
+            replayed_writes: AtomicU64::new(0),
             memory: Box::new(memory),
         })
     }
@@ -174,8 +176,17 @@ impl Allocation {
         if self.retired.load(Ordering::Relaxed) {
             return Err(Error::Resized { label: self.label().into() });
         }
-        self.try_hold(Holder::Replay, access)
-            .ok_or_else(|| Error::InUse { label: self.label().into() })
+        let hold = self.try_hold(Holder::Replay, access);
+        let hold = hold.ok_or_else(|| Error::InUse { label: self.label().into() })?;
+        if access == Access::Write {
+            self.replayed_writes.fetch_add(1, Ordering::Relaxed);
+        }
+        Ok(hold)
+    }
+
+    /// How many replays may have written it. It does not change while a view [holds](Self::hold) it.
+    pub fn replayed_writes(&self) -> u64 {
+        self.replayed_writes.load(Ordering::Relaxed)
     }
 
     #[inline]
