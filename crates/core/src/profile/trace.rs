@@ -1,6 +1,7 @@
 //! The file that `GRANUM_TRACE` names, in Chrome's trace event format. Events are written as they
 //! come, so a long run's trace takes no memory.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::process;
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use miniserde::json::to_string as quoted;
 
 pub(super) struct Trace {
     path: PathBuf,
@@ -26,7 +27,10 @@ impl Trace {
         let path = path.to_str().map_or(path.into(), numbered);
         let file = File::create(&path).map(BufWriter::new);
         let mut trace = Self { path, file, start: Instant::now(), tracks: Vec::new() };
-        trace.write("[", json!({"ph": "M", "name": "process_name", "args": {"name": "Granum"}}));
+        trace.write(
+            "[",
+            format_args!(r#""ph":"M","name":"process_name","args":{{"name":"Granum"}}"#),
+        );
         if trace.file.is_err() {
             trace.finish();
             return None;
@@ -35,14 +39,18 @@ impl Trace {
     }
 
     pub fn work(&mut self, space: &str, label: &str, end: Instant, time: Duration) {
-        let (track, start) = (self.track(space), self.microseconds(end) - time.as_secs_f64() * 1e6);
-        let duration = time.as_secs_f64() * 1e6;
-        self.add(json!({"ph": "X", "name": label, "tid": track, "ts": start, "dur": duration}));
+        let (name, track, time) = (quoted(label), self.track(space), time.as_secs_f64() * 1e6);
+        let start = self.microseconds(end) - time;
+        self.add(format_args!(
+            r#""ph":"X","name":{name},"tid":{track},"ts":{start:.3},"dur":{time:.3}"#
+        ));
     }
 
     pub fn memory(&mut self, space: &str, bytes: usize) {
-        let (name, now) = (format!("{space} memory"), self.microseconds(Instant::now()));
-        self.add(json!({"ph": "C", "name": name, "ts": now, "args": {"bytes": bytes}}));
+        let (name, now) = (quoted(&format!("{space} memory")), self.microseconds(Instant::now()));
+        self.add(format_args!(
+            r#""ph":"C","name":{name},"ts":{now:.3},"args":{{"bytes":{bytes}}}"#
+        ));
     }
 
     /// Completes the file, or says why it could not be written.
@@ -61,23 +69,22 @@ impl Trace {
     fn track(&mut self, space: &str) -> usize {
         let key = (space.into(), thread::current().id());
         self.tracks.iter().position(|track| *track == key).unwrap_or_else(|| {
-            let track = self.tracks.len();
+            let (track, name) = (self.tracks.len(), quoted(space));
             self.tracks.push(key);
-            self.add(
-                json!({"ph": "M", "name": "thread_name", "tid": track, "args": {"name": space}}),
-            );
+            self.add(format_args!(
+                r#""ph":"M","name":"thread_name","tid":{track},"args":{{"name":{name}}}"#
+            ));
             track
         })
     }
 
-    fn add(&mut self, event: Value) {
-        self.write(",\n", event);
+    fn add(&mut self, fields: fmt::Arguments<'_>) {
+        self.write(",\n", fields);
     }
 
-    fn write(&mut self, separator: &str, mut event: Value) {
-        event["pid"] = process::id().into();
+    fn write(&mut self, separator: &str, fields: fmt::Arguments<'_>) {
         if let Ok(file) = &mut self.file
-            && let Err(error) = write!(file, "{separator}{event}")
+            && let Err(error) = write!(file, r#"{separator}{{"pid":{},{fields}}}"#, process::id())
         {
             self.file = Err(error);
         }
