@@ -6,69 +6,16 @@
 //! cargo run --release --example nas_is --features cuda -- A
 //! ```
 
+#[path = "nas/is.rs"]
+mod is;
+mod nas;
+
 use std::process::ExitCode;
 use std::time::Instant;
 
 use granum::prelude::*;
 
-const ITERATIONS: usize = 10;
-const CHECKS: usize = 5;
-
-/// The generator is x ← `MULTIPLIER` · x mod 2^`RANDOM_BITS`.
-const SEED: u64 = 314_159_265;
-const MULTIPLIER: u64 = 1_220_703_125;
-const RANDOM_BITS: u32 = 46;
-const DRAWS_PER_KEY: u32 = 4;
-
-/// A problem size and its published results.
-struct Class {
-    name: &'static str,
-    len: usize,
-    key_bits: u32,
-    indices: [usize; CHECKS],
-    ranks: [i64; CHECKS],
-    /// What iteration `t` adds to each rank.
-    drift: fn(t: i64) -> [i64; CHECKS],
-}
-
-const CLASSES: [Class; 3] = [
-    Class {
-        name: "S",
-        len: 1 << 16,
-        key_bits: 11,
-        indices: [48_427, 17_148, 23_627, 62_548, 4_431],
-        ranks: [0, 18, 346, 64_917, 65_463],
-        drift: |t| [t, t, t, -t, -t],
-    },
-    Class {
-        name: "W",
-        len: 1 << 20,
-        key_bits: 16,
-        indices: [357_773, 934_767, 875_723, 898_999, 404_505],
-        ranks: [1_249, 11_698, 1_039_987, 1_043_896, 1_048_018],
-        drift: |t| [t - 2, t - 2, -t, -t, -t],
-    },
-    Class {
-        name: "A",
-        len: 1 << 23,
-        key_bits: 19,
-        indices: [2_112_377, 662_041, 5_336_171, 3_642_833, 4_250_760],
-        ranks: [104, 17_523, 123_928, 8_288_932, 8_388_264],
-        drift: |t| [t - 1, t - 1, t - 1, 1 - t, 1 - t],
-    },
-];
-
-/// The mean of a key's draws, scaled to `key_bits`. A power jumps the generator ahead to them.
-#[device]
-fn key(index: usize, key_bits: u32) -> u32 {
-    let mut x = SEED.wrapping_mul(MULTIPLIER.wrapping_pow(DRAWS_PER_KEY * index as u32));
-    let mut sum = 0;
-    for _ in 0..DRAWS_PER_KEY {
-        x = x.wrapping_mul(MULTIPLIER) % (1 << RANDOM_BITS);
-        sum += x;
-    }
-    ((sum / DRAWS_PER_KEY as u64) >> (RANDOM_BITS - key_bits)) as u32
-}
+use crate::is::{CHECKS, CLASSES, Class, ITERATIONS, count_matches, key};
 
 /// Runs the benchmark, and says whether every result is right.
 fn run<E: ExecutionSpace>(exec: &E, class: &Class) -> granum::Result<bool> {
@@ -111,22 +58,6 @@ fn run<E: ExecutionSpace>(exec: &E, class: &Class) -> granum::Result<bool> {
     println!("{matches} of {} published ranks match", ITERATIONS * CHECKS);
     println!("{descents} keys are out of order");
     Ok(matches == ITERATIONS * CHECKS && descents == 0)
-}
-
-fn count_matches(class: &Class, found: &[u32]) -> usize {
-    let mut matches = 0;
-    for (t, ranks) in (1..).zip(found.chunks(CHECKS)) {
-        for (check, &rank) in ranks.iter().enumerate() {
-            let (index, expected) =
-                (class.indices[check], class.ranks[check] + (class.drift)(t)[check]);
-            if i64::from(rank) == expected {
-                matches += 1;
-            } else {
-                println!("iteration {t}: key {index} has rank {rank}, not {expected}");
-            }
-        }
-    }
-    matches
 }
 
 fn main() -> ExitCode {
