@@ -1,7 +1,7 @@
 //! Choosing a backend.
 
 use granum_core::space::Backend;
-use granum_core::{DeviceKind, Error, Properties, Result};
+use granum_core::{DeviceKind, Error, NodeShare, Properties, Result};
 
 use crate::Rayon;
 
@@ -35,6 +35,22 @@ struct Choice {
     name: &'static str,
     devices: fn() -> Result<Vec<Properties>>,
     open: fn(usize) -> Result<AnySpace>,
+}
+
+impl Choice {
+    /// The ordinal when none is named: 0, unless the process shares its node with others.
+    fn default_ordinal(&self) -> Result<usize> {
+        let Some(share) = NodeShare::get() else { return Ok(0) };
+        let devices = (self.devices)()?;
+        Ok(own_gpu(&devices).unwrap_or(share.rank % devices.len()))
+    }
+}
+
+/// The ordinal of a real GPU. The processes that share a node take them in turn.
+fn own_gpu(devices: &[Properties]) -> Option<usize> {
+    let real = devices.iter().filter(|device| device.kind == DeviceKind::Gpu);
+    let turn = NodeShare::get().map_or(0, |share| share.rank);
+    real.cycle().nth(turn).map(|device| device.ordinal)
 }
 
 /// The backends that are compiled in, the CPU last.
@@ -90,16 +106,19 @@ impl AnySpace {
     }
 
     /// The space named `rayon`, `cuda`, `hip` or `vulkan`, optionally followed by `:ordinal`.
+    /// Without an ordinal it is device 0, or under MPI the one that the rank's [`NodeShare`] gives.
     ///
     /// # Errors
     ///
     /// The name is none of those, its backend is not compiled in, or that cannot start.
     pub fn named(text: &str) -> Result<Self> {
-        let (name, ordinal) = text.trim().split_once(':').unwrap_or((text.trim(), "0"));
+        let mut parts = text.trim().splitn(2, ':');
+        let (name, ordinal) = (parts.next().unwrap_or_default(), parts.next().map(str::parse));
         let choice = CHOICES.iter().find(|choice| choice.name.eq_ignore_ascii_case(name));
         let feature = GPU_FEATURES.into_iter().find(|feature| feature.eq_ignore_ascii_case(name));
-        match (choice, feature, ordinal.parse()) {
-            (Some(choice), _, Ok(ordinal)) => (choice.open)(ordinal),
+        match (choice, feature, ordinal) {
+            (Some(choice), _, Some(Ok(ordinal))) => (choice.open)(ordinal),
+            (Some(choice), _, None) => (choice.open)(choice.default_ordinal()?),
             (None, Some(backend), _) => Err(Error::Unavailable {
                 backend,
                 reason: format!("this program was built without `--features {backend}`"),
@@ -118,12 +137,11 @@ impl AnySpace {
         let mut reasons = String::new();
         for choice in gpus {
             let opened = (choice.devices)().and_then(|devices| {
-                let real = devices.iter().find(|device| device.kind == DeviceKind::Gpu);
                 let reason =
                     || format!("its devices are emulated; {VARIABLE}={} selects one", choice.name);
-                let real = real
+                let ordinal = own_gpu(&devices)
                     .ok_or_else(|| Error::Unavailable { backend: choice.name, reason: reason() })?;
-                (choice.open)(real.ordinal)
+                (choice.open)(ordinal)
             });
             match opened {
                 Ok(space) => return Ok(space),

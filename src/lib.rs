@@ -25,6 +25,7 @@
 //! ```
 //!
 //! The features `cuda`, `hip` and `vulkan` add up; [`Rayon`] is always there.
+//! The feature `mpi` adds the module of that name, for runs on several ranks.
 
 mod choice;
 
@@ -38,6 +39,8 @@ pub use granum_backend_rayon::Rayon;
 #[cfg(feature = "vulkan")]
 pub use granum_backend_vulkan::Vulkan;
 pub use granum_core::*;
+#[cfg(feature = "mpi")]
+pub use granum_mpi as mpi;
 
 #[cfg(not(feature = "cuda"))]
 #[doc(hidden)]

@@ -111,6 +111,14 @@ pub enum Error {
         /// The call that failed and the driver's words.
         message: String,
     },
+    /// A rank of a job on MPI failed, which ends the job on every rank.
+    #[error("rank {rank} failed: {message}")]
+    RankFailed {
+        /// The lowest rank that had an error of its own.
+        rank: usize,
+        /// That error.
+        message: String,
+    },
 }
 
 impl Error {

@@ -15,7 +15,7 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::{env, fmt, thread};
 
-use granum::Workers;
+use granum::{NodeShare, Workers};
 
 use self::crew::Crew;
 use self::job::Job;
@@ -46,10 +46,13 @@ pub struct Pool {
 impl Pool {
     /// A pool of `threads` threads, the caller's included.
     ///
-    /// As in rayon, zero means `RAYON_NUM_THREADS` if that is set, else one for each core. If the
-    /// system refuses to start threads, callers work alone and [`count`](Workers::count) is 1.
+    /// As in rayon, zero means `RAYON_NUM_THREADS` if that is set, else one for each core of the
+    /// process's [`NodeShare`]. If the system refuses to start threads, callers work alone and
+    /// [`count`](Workers::count) is 1.
     pub fn new(threads: usize) -> Self {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let claimed = NodeShare::get().map(|share| share.cores);
+        let cores =
+            claimed.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
         let from_environment = || env::var("RAYON_NUM_THREADS").ok()?.parse().ok();
         let threads = NonZero::new(threads).or_else(from_environment).map_or(cores, NonZero::get);
         let helpers = NonZero::new(threads - 1).and_then(|helpers| {

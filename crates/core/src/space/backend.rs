@@ -51,6 +51,17 @@ pub unsafe trait Backend: Clone + Send + Sync + 'static {
     /// even after a fault or during capture; a graph also clears it at this point of each replay.
     fn allocate(&self, label: &str, layout: Layout, zeroed: bool) -> Result<Arc<Allocation>>;
 
+    /// Allocates uninitialised memory of this space that host code can address too, and gives that
+    /// address. On a GPU it is pinned host memory. No pending work uses it yet.
+    fn allocate_pinned(&self, label: &str, layout: Layout) -> Result<(Arc<Allocation>, usize)> {
+        if !Self::Memory::HOST {
+            return Err(crate::Error::invalid(label, "this space has no pinned host memory"));
+        }
+        let allocation = self.allocate(label, layout, false)?;
+        let address = allocation.memory().address() as usize;
+        Ok((allocation, address))
+    }
+
     /// Copies bytes. Each region is in this space's memory or in the host's.
     ///
     /// # Safety

@@ -105,6 +105,32 @@ impl<T: Plain, const R: usize, M: MemorySpace> View<T, R, M> {
     ) -> Result<Self> {
         Self::allocate(label, extents, |layout| exec.allocate(label, layout, false))
     }
+
+    /// Allocates an [`uninitialized`](Self::uninitialized) view that kernels and copies use like
+    /// any other, and gives the pointer at which host code sees it. On a GPU it lies in pinned host
+    /// memory, for staging what another library sends or receives.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`uninitialized`](Self::uninitialized). A fence separates work on the view from a
+    /// later use of the pointer.
+    pub unsafe fn pinned(
+        exec: &impl Backend<Memory = M>,
+        label: &str,
+        extents: [usize; R],
+    ) -> Result<(Self, *mut T)> {
+        let mut host = std::ptr::null_mut();
+        let view = Self::allocate(label, extents, |layout| {
+            let (allocation, address) = exec.allocate_pinned(label, layout)?;
+            host = std::ptr::with_exposed_provenance_mut(address);
+            Ok(allocation)
+        })?;
+        Ok((view, host))
+    }
 }
 
 impl<T: Plain, M: MemorySpace> View<T, 1, M> {

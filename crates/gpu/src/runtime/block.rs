@@ -139,6 +139,7 @@ impl Drop for Block {
         let marks = self.users.get_mut().iter().map(|user| user.stream().tail()).collect();
         // SAFETY: the field is not used again.
         let piece = unsafe { ManuallyDrop::take(&mut self.piece) };
-        self.home.context().memory.release(piece, marks);
+        let Context { memory, mapped, .. } = self.home.context();
+        if piece.is_mapped() { mapped } else { memory }.release(piece, marks);
     }
 }

@@ -83,6 +83,17 @@ impl Instance {
         Ok(allocation)
     }
 
+    /// Allocates `bytes` idle bytes of mapped host memory, and gives their host address too.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`], or the driver fails.
+    pub fn allocate_mapped(&self, label: &str, bytes: usize) -> Result<(Arc<Allocation>, usize)> {
+        let piece = self.context().mapped.take(label, bytes, None)?;
+        let host = piece.host().as_ptr().expose_provenance();
+        Ok((Allocation::new(label, Block::new(piece, self.direct())), host))
+    }
+
     /// Fills `bytes` bytes at `address` with zeros.
     ///
     /// # Errors

@@ -52,6 +52,10 @@ impl Piece {
         self.buffer.address() + self.offset as u64
     }
 
+    pub(super) fn is_mapped(&self) -> bool {
+        self.buffer.mapped().is_some()
+    }
+
     /// Where the host sees a piece of a mapped pool.
     pub(super) fn host(&self) -> NonNull<u8> {
         let base = self.buffer.mapped().expect("drivers map what they are asked to");

@@ -82,6 +82,15 @@ impl<D: Driver> fmt::Debug for Gpu<D> {
     }
 }
 
+/// The size of `layout`, if the pools' alignment suits it.
+fn aligned_size(label: &str, layout: Layout) -> Result<usize> {
+    if layout.align() > Instance::ALIGNMENT {
+        let reason = format_args!("a GPU aligns to at most {} bytes", Instance::ALIGNMENT);
+        return Err(Error::invalid(label, reason));
+    }
+    Ok(layout.size())
+}
+
 // SAFETY: the runtime orders work, tracks hazards and stages all host memory.
 unsafe impl<D: Driver> Backend for Gpu<D> {
     type Memory = DeviceMemory<D>;
@@ -116,11 +125,11 @@ unsafe impl<D: Driver> Backend for Gpu<D> {
     }
 
     fn allocate(&self, label: &str, layout: Layout, zeroed: bool) -> Result<Arc<Allocation>> {
-        if layout.align() > Instance::ALIGNMENT {
-            let reason = format_args!("a GPU aligns to at most {} bytes", Instance::ALIGNMENT);
-            return Err(Error::invalid(label, reason));
-        }
-        self.instance.allocate(label, layout.size(), zeroed)
+        self.instance.allocate(label, aligned_size(label, layout)?, zeroed)
+    }
+
+    fn allocate_pinned(&self, label: &str, layout: Layout) -> Result<(Arc<Allocation>, usize)> {
+        self.instance.allocate_mapped(label, aligned_size(label, layout)?)
     }
 
     unsafe fn copy(&self, destination: Region<'_>, source: Region<'_>, bytes: usize) -> Result<()> {
