@@ -5,7 +5,7 @@ use granum::prelude::*;
 
 programs! {
     tests: structs, operators, derived_traits, discriminants, payloads, state_machine, arrays,
-        nested_arrays, constant_tables, sorting, references, chosen_references, tuples;
+        array_methods, nested_arrays, constant_tables, sorting, references, chosen_references, tuples;
 
     types {
         use std::cmp::Ordering;
@@ -169,6 +169,24 @@ programs! {
             }
             best.map_or(-1, |(step, rows)| step * 100 + rows) * 2
                 + matches!(state, Shape::Point) as i32
+        }
+
+        pub fn array_methods(a: i32, b: i32) -> i64 {
+            let (mut items, mut filled) = ([a, b, 3, -4, 5].map(|x| x % 7), [0; 3]);
+            items.reverse();
+            filled.fill(b % 5);
+            let (count, mut digits) = (a as usize % 7, 0);
+            items.iter().skip(count).take(2).for_each(|x| digits = digits * 10 + x);
+            [
+                digits,
+                items.iter().product(),
+                filled.iter().copied().sum(),
+                items.iter().position(|x| *x == b % 7).map_or(-1, |at| at as i32),
+                items.iter().copied().find(|x| *x > a % 9).unwrap_or(-9),
+                i32::from(items.contains(&2)),
+                (0..6).skip(count).rev().fold(0, |number, x| number * 6 + x),
+                (0..6).take(count).rev().fold(0, |number, x| number * 6 + x),
+            ].iter().fold(0, |hash: i64, &part: &i32| hash * 131 + i64::from(part))
         }
 
         pub fn arrays(a: i32, b: i32) -> i32 {

@@ -19,7 +19,7 @@ fn conditional() {
 fn kernels() {
     kernel!(|i: usize| vec![i].len()); //~ device code cannot allocate
     kernel!(|i: usize| *Box::new(i)); //~ device code cannot allocate
-    kernel!(|i: usize| println!("{i}")); //~ `println!` cannot be used in device code
+    kernel!(|i: usize| line!()); //~ `line!` cannot be used in device code
     kernel!(|i: usize| "text".len()); //~ text cannot be used in device code
     kernel!(|i: usize| [1, 2, 3][1..2].len()); //~ slicing by a range
 }

@@ -1,6 +1,7 @@
 //! [`Rayon`] as a [`Backend`].
 
 use std::alloc::Layout;
+use std::num::NonZero;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -41,7 +42,11 @@ unsafe impl Backend for Rayon {
     }
 
     fn instance(&self) -> Result<Self> {
-        Ok(Self { device: Arc::clone(&self.device), recorder: None })
+        Ok(Self { device: Arc::clone(&self.device), recorder: None, chunk: None })
+    }
+
+    fn with_chunk(&self, items: usize) -> Self {
+        Self { chunk: NonZero::new(items), ..self.clone() }
     }
 
     fn owner(allocation: Option<&Allocation>) -> Result<Self> {
@@ -102,9 +107,9 @@ unsafe impl Backend for Rayon {
         len: usize,
         kernel: impl Kernel<(usize,), Output = ()>,
     ) -> Result<()> {
-        let cost = admit(label, &kernel, FLAT)?;
+        let (cost, chunk) = (admit(label, &kernel, FLAT)?, self.chunk);
         self.submit(label, kernel, move |pool, kernel| {
-            loops::range(&Schedule::new(pool, cost, len), kernel)
+            loops::range(&Schedule::new(pool, cost, len, chunk), kernel)
         })
     }
 
@@ -116,9 +121,9 @@ unsafe impl Backend for Rayon {
         shape: TeamShape,
         kernel: impl Kernel<(Team,), Output = ()>,
     ) -> Result<()> {
-        let cost = admit(label, &kernel, Grid::Teams(shape))?;
+        let (cost, chunk) = (admit(label, &kernel, Grid::Teams(shape))?, self.chunk);
         self.submit(label, kernel, move |pool, kernel| {
-            loops::teams(&Schedule::new(pool, cost, teams), shape.size as usize, kernel)
+            loops::teams(&Schedule::new(pool, cost, teams, chunk), shape, kernel)
         })
     }
 
@@ -135,9 +140,9 @@ unsafe impl Backend for Rayon {
         let whole = kernel!(|i: usize| {
             sink.run((operator.combine(operator.identity(), item.run((i,))),));
         });
-        let cost = admit(label, &whole, FLAT)?;
+        let (cost, chunk) = (admit(label, &whole, FLAT)?, self.chunk);
         self.submit(label, (operator, item, sink), move |pool, (operator, item, sink)| {
-            let schedule = Schedule::new(pool, cost, len);
+            let schedule = Schedule::new(pool, cost, len, chunk);
             let total = reduce(&schedule, operator, item)?;
             schedule.serial(|| sink.run((total,)))
         })
@@ -150,10 +155,10 @@ unsafe impl Backend for Rayon {
         let Reduction { label, len, operator, item, .. } = reduction;
         self.forbid_capture(label, "its result goes to the host")?;
         let whole = kernel!(|i: usize| operator.combine(operator.identity(), item.run((i,))));
-        let cost = admit(label, &whole, FLAT)?;
+        let (cost, chunk) = (admit(label, &whole, FLAT)?, self.chunk);
         let mut total = None;
         self.run_now(label, &Uses::of(&(operator, item)), &mut |pool| {
-            let schedule = Schedule::new(pool, cost, len);
+            let schedule = Schedule::new(pool, cost, len, chunk);
             reduce(&schedule, operator, item).map(|value| total = Some(value))
         })?;
         Ok(total.expect("the reduction has run"))
@@ -176,9 +181,9 @@ unsafe impl Backend for Rayon {
             let inclusive = operator.combine(exclusive, item.run((i,)));
             sink.run((i, Prefix { exclusive, inclusive }));
         });
-        let cost = admit(label, &whole, FLAT)?;
+        let (cost, chunk) = (admit(label, &whole, FLAT)?, self.chunk);
         self.submit(label, (operator, item, sink), move |pool, (operator, item, sink)| {
-            let schedule = Schedule::new(pool, cost, len);
+            let schedule = Schedule::new(pool, cost, len, chunk);
             scan(&schedule, operator, initial, &loops::evaluate(item), &loops::emit(sink))
         })
     }
@@ -186,8 +191,7 @@ unsafe impl Backend for Rayon {
     fn capture(&self, record: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
         self.forbid_capture("capture", "captures do not nest")?;
         let recorder = Arc::new(Recorder::new());
-        let device = Arc::clone(&self.device);
-        let recorded = record(&Self { recorder: Some(Arc::clone(&recorder)), device });
+        let recorded = record(&Self { recorder: Some(Arc::clone(&recorder)), ..self.clone() });
         let graph = recorder.close(Arc::clone(&self.device));
         recorded.map(|()| graph)
     }

@@ -21,7 +21,7 @@ impl HostLauncher for Rayon {
     ) -> Result<()> {
         self.submit(label, arguments, move |pool, arguments| {
             let cost = Cost::default();
-            let schedule = Schedule::new(pool, &cost, 0);
+            let schedule = Schedule::new(pool, &cost, 0, None);
             schedule.serial(|| job(own(arguments), &JobWorkers { pool, schedule: &schedule }))
         })
     }

@@ -6,7 +6,7 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use granum::{DeviceType, Fault, Kernel, Operator, Prefix, Team};
+use granum::{DeviceType, Fault, Kernel, Operator, Prefix, Team, TeamShape};
 
 use crate::schedule::Schedule;
 use crate::tuning::{ALIGNED_ITEMS, ALIGNED_MIN_ITEMS, STOP_CHECK_ITEMS};
@@ -41,7 +41,7 @@ pub(crate) fn range(
 
 fn in_strips(schedule: &Schedule<'_>, strip: &(dyn Fn(Range<usize>) + Sync)) -> Result<(), Fault> {
     let len = schedule.items;
-    let grain = if len < ALIGNED_MIN_ITEMS { 1 } else { ALIGNED_ITEMS };
+    let grain = if len < ALIGNED_MIN_ITEMS || schedule.chunk.is_some() { 1 } else { ALIGNED_ITEMS };
     schedule.run(len.div_ceil(grain), &|part| {
         let (mut start, end) = (part.start * grain, part.end.saturating_mul(grain).min(len));
         while start < end && !schedule.is_stopped() {
@@ -52,11 +52,11 @@ fn in_strips(schedule: &Schedule<'_>, strip: &(dyn Fn(Range<usize>) + Sync)) -> 
     })
 }
 
-/// Calls `kernel` with a team of `size` lanes for each of the schedule's items.
+/// Calls `kernel` with a team of `shape` for each of the schedule's items.
 #[inline]
 pub(crate) fn teams(
     schedule: &Schedule<'_>,
-    size: usize,
+    shape: TeamShape,
     kernel: impl Kernel<(Team,), Output = ()>,
 ) -> Result<(), Fault> {
     let count = schedule.items;
@@ -66,7 +66,7 @@ pub(crate) fn teams(
             move || {
                 let kernel = own(kernel);
                 for rank in ranks.take_while(|_| !schedule.is_stopped()) {
-                    kernel.run((Team::native(rank, count, size),));
+                    kernel.run((Team::native(rank, count, shape),));
                 }
             },
         );

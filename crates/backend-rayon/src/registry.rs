@@ -37,7 +37,7 @@ pub(crate) fn admit<A, K: Kernel<A>>(label: &str, _: &K, grid: Grid) -> Result<&
 }
 
 fn look_up(label: &str, entry: Entry, grid: Grid) -> Result<&'static Cost> {
-    let key = (entry.key(), grid);
+    let key = (entry.key(), grid.class());
     CACHE.with(|cache| {
         let slot = &cache[entry.key() % RECENT];
         if let Some((_, cost)) = slot.get().filter(|&(cached, _)| cached == key) {
@@ -59,7 +59,7 @@ fn register(label: &str, entry: Entry, grid: Grid) -> Result<&'static Cost> {
         return Err(Error::Unsupported { kernel: label.into(), need, device: "rayon".into() });
     }
     let program = lower(label, entry, grid, &Target::new(WARP_WIDTH))?;
-    Ok(*KNOWN.lock().entry((entry.key(), grid)).or_insert_with(|| {
+    Ok(*KNOWN.lock().entry((entry.key(), grid.class())).or_insert_with(|| {
         if let Some(excess) = excess(grid, program.scratch_bytes as usize) {
             // A closed standard error is no reason to fail the launch.
             _ = writeln!(io::stderr(), "granum: warning: kernel `{label}` has {excess}");
@@ -91,7 +91,7 @@ mod tests {
     #[test]
     fn only_what_passes_a_portable_limit_is_excess() {
         let teams =
-            |size, large_scratch| Grid::Teams(TeamShape { size, teams_per_unit: 0, large_scratch });
+            |size, large_scratch| Grid::Teams(TeamShape { large_scratch, ..TeamShape::new(size) });
         assert_eq!(excess(teams(1024, false), 32 << 10), None);
         assert_eq!(excess(teams(1024, true), 64 << 10), None);
         assert!(excess(teams(1025, false), 0).unwrap().starts_with("1025 lanes"));

@@ -1,5 +1,6 @@
 //! Cutting a launch into tasks, by what its kernel cost before.
 
+use std::num::NonZero;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
@@ -54,13 +55,20 @@ pub(crate) struct Schedule<'a> {
     pool: &'a Pool,
     cost: &'a Cost,
     pub items: usize,
+    /// The most items in a task, if that does not follow from the cost.
+    pub chunk: Option<NonZero<usize>>,
     stop: AtomicBool,
     fault: OnceLock<Fault>,
 }
 
 impl<'a> Schedule<'a> {
-    pub fn new(pool: &'a Pool, cost: &'a Cost, items: usize) -> Self {
-        Self { pool, cost, items, stop: AtomicBool::new(false), fault: OnceLock::new() }
+    pub fn new(
+        pool: &'a Pool,
+        cost: &'a Cost,
+        items: usize,
+        chunk: Option<NonZero<usize>>,
+    ) -> Self {
+        Self { pool, cost, items, chunk, stop: AtomicBool::new(false), fault: OnceLock::new() }
     }
 
     /// Whether a fault or a panic has made further work pointless.
@@ -78,6 +86,9 @@ impl<'a> Schedule<'a> {
         }
         if units == 1 || self.pool.count() == 1 {
             self.guarded(|| part(0..units));
+        } else if let Some(chunk) = self.chunk {
+            let tasks = self.items.div_ceil(chunk.get()).min(units);
+            self.pool.run(tasks, &|task| self.guarded(|| part(share(units, tasks, task))));
         } else if self.cost.is_inline(expected) {
             self.run_inline(units, part);
         } else {

@@ -1,5 +1,6 @@
 //! The execution space, and the path that all its work takes.
 
+use std::num::NonZero;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 use std::{env, fmt, fs};
@@ -32,6 +33,8 @@ use crate::uses::Uses;
 pub struct Rayon {
     pub(crate) device: Arc<Device>,
     pub(crate) recorder: Option<Arc<Recorder>>,
+    /// The most items in a task, if the user has said.
+    pub(crate) chunk: Option<NonZero<usize>>,
 }
 
 /// What the instances of a space share.
@@ -66,7 +69,7 @@ impl Rayon {
             forward_progress: true,
         };
         let device = Device { pool, properties, allocator: Allocator::default() };
-        Self { device: Arc::new(device), recorder: None }
+        Self { device: Arc::new(device), recorder: None, chunk: None }
     }
 
     /// Frees the workspace that the space keeps for algorithms' next calls.

@@ -27,11 +27,12 @@ pub use half::{bf16, f16};
 pub use language::{DeviceType, Kernel, Plain, spin_wait};
 pub use memory::{Host, MemorySpace, Workspace};
 pub use node::NodeShare;
-pub use number::{Atomic, Integer, Number, Real, bit_cast, zeroed};
+pub use num_complex::Complex;
+pub use number::{Atomic, ComplexPart, Integer, Number, Real, bit_cast, zeroed};
 pub use properties::{DeviceKind, Properties};
 pub use reducer::{ArgMax, ArgMin, ArgMinMax, Fold, Max, Min, MinMax, Operator, Reducer, Sum};
-pub use space::{ExecutionSpace, Graph, Prefix, TeamShape, Teams};
-pub use team::{Lane, Private, Scratch, Team, Warp};
+pub use space::{Auto, ExecutionSpace, Graph, Prefix, TeamShape, Teams};
+pub use team::{Lane, Private, Scratch, Team, Thread, Warp};
 pub use view::{
     AtomicView, ColumnMajor, DynamicView, Param, RawView, RowMajor, Step, Strided, View, ViewMut,
     ViewRef, deep_copy,
@@ -42,7 +43,7 @@ pub use workers::{Workers, share};
 pub mod prelude {
     pub use crate::space::Backend as _;
     pub use crate::{
-        ArgMax, ArgMin, ArgMinMax, AtomicView, ColumnMajor, DeviceType, DynamicView,
+        ArgMax, ArgMin, ArgMinMax, AtomicView, Auto, ColumnMajor, DeviceType, DynamicView,
         ExecutionSpace, Fold, Host, Integer, Kernel, Lane, Max, MemorySpace, Min, MinMax, Number,
         Operator, Param, Plain, Private, Real, RowMajor, Step, Strided, Sum, Team, Teams, View,
         ViewMut, ViewRef, Warp, deep_copy, device, kernel,
@@ -59,15 +60,20 @@ pub mod __private {
     pub use crate::language::witness::*;
     pub use crate::language::{Compound, Environment};
     pub use crate::ops::functions::{array, cmp, compare_variants, mem};
+    pub use crate::ops::print::print;
 
     /// The traits whose companions are in scope in all device code.
     pub mod methods {
         pub use crate::language::capture::GrabValue as _;
-        pub use crate::ops::iterator::{IteratorMethods as _, SliceMethods as _};
+        pub use crate::number::complex::methods::ComplexMethods as _;
+        pub use crate::ops::iterator::{
+            ArrayMethods as _, IteratorMethods as _, SliceMethods as _,
+        };
         pub use crate::ops::option::{
             BoolMethods as _, CopyMethods as _, OptionMethods as _, OrderingMethods as _,
             RangeMethods as _,
         };
+        pub use crate::ops::print::PrintMethods as _;
         pub use crate::ops::{
             Default as _, From as _, Index as _, IndexMut as _, Into as _, Ord as _,
             PartialEq as _, PartialOrd as _,

@@ -15,7 +15,7 @@ fn teams<K: Kernel<(Team,), Output = ()>>(
     subgroup: u32,
     _: K,
 ) -> granum::Result<Program> {
-    let shape = TeamShape { size, teams_per_unit: 0, large_scratch: false };
+    let shape = TeamShape::new(size);
     lower("test", Entry::of::<_, K>(), Grid::Teams(shape), &Target::new(subgroup))
 }
 

@@ -62,7 +62,7 @@ fn teams_use_scratch_and_narrow_warps() -> Result<()> {
             warp.single(|| unsafe { out.write_unchecked(warp.rank(), votes) });
         });
     });
-    let shape = TeamShape { size: 64, teams_per_unit: 4, large_scratch: false };
+    let shape = TeamShape { teams_per_unit: 4, ..TeamShape::new(64) };
     expect_file!["golden/teams.cpp"].assert_eq(&emit(Grid::Teams(shape), kernel)?);
     Ok(())
 }

@@ -19,11 +19,13 @@
 //!   aligned, and variable indices are in bounds.
 
 mod operation;
+mod print;
 mod scalar;
 mod statement;
 mod validate;
 
 pub use operation::{Binary, Math, Operation, ShuffleMode, Unary};
+pub use print::{Message, PrintArguments, PrintCounters, PrintHeader};
 pub use scalar::{Constant, Scalar};
 pub use statement::{AddressSpace, AtomicOp, Group, Ordering, Statement};
 pub use validate::validate;
@@ -43,6 +45,9 @@ pub struct Program {
     /// Bytes of [`AddressSpace::Scratch`] that a team uses, from a 16-byte aligned base. The
     /// program initialises what it reads, and may access the same bytes at different types.
     pub scratch_bytes: u32,
+    /// How many of those, at the end, are the launch's
+    /// [`reserved_scratch`](crate::TeamShape::reserved_scratch). Each launch uses only its own.
+    pub reserved_scratch: u32,
     /// The scalars in the argument block, by rising offset. The block starts with a [`Header`].
     pub arguments: Vec<Argument>,
     /// Size of the argument block, a multiple of 8.
@@ -55,6 +60,8 @@ pub struct Program {
     pub body: Vec<Statement>,
     /// The places that can fault, indexed by [`FaultRecord::site`].
     pub sites: Vec<Site>,
+    /// What it can print. If there is anything, the argument block ends with [`PrintArguments`].
+    pub messages: Vec<Message>,
 }
 
 impl Program {

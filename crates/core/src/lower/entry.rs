@@ -11,7 +11,7 @@ use crate::language::Entry;
 
 impl Lowerer {
     /// Appends a scalar to the argument block, and reads it.
-    fn argument(&mut self, ty: Scalar) -> Operand {
+    pub(super) fn argument(&mut self, ty: Scalar) -> Operand {
         let stored = if ty == Scalar::Bool { Scalar::U8 } else { ty };
         let offset = self.program.argument_bytes.next_multiple_of(stored.bytes());
         self.program.argument_bytes = offset + stored.bytes();

@@ -17,6 +17,8 @@ mod fold;
 pub(crate) mod memory;
 mod pattern;
 pub(crate) mod place;
+pub(crate) mod print;
+pub(crate) mod scratch;
 pub(crate) mod sequence;
 pub(crate) mod team;
 mod tidy;
@@ -70,6 +72,12 @@ pub enum Grid {
 }
 
 impl Grid {
+    /// The grid whose program serves this one too: see [`TeamShape::class`].
+    #[inline]
+    pub fn class(self) -> Self {
+        if let Self::Teams(shape) = self { Self::Teams(shape.class()) } else { self }
+    }
+
     /// The teams that a launch of `count` indices or teams needs.
     #[inline]
     pub fn teams(self, count: u64) -> u64 {
@@ -176,6 +184,7 @@ impl Lowerer {
 
     fn finish(mut self) -> std::result::Result<Program, Refusal> {
         self.program.body = self.lists.pop().expect("the outermost list").1;
+        self.place_reserve();
         tidy::tidy(&mut self.program);
         // Well-typed Rust breaks the IR's rules only by carrying a closure out of a branch.
         match crate::ir::validate(&self.program) {

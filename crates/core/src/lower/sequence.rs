@@ -20,6 +20,9 @@ pub(crate) enum Sequence {
     Enumerated(Rc<Sequence>),
     Zipped(Rc<Sequence>, Rc<Sequence>),
     Mapped(Rc<Sequence>, Value),
+    Copied(Rc<Sequence>),
+    Taken(Rc<Sequence>, Operand),
+    Skipped(Rc<Sequence>, Operand),
 }
 
 impl Lowerer {
@@ -58,7 +61,17 @@ impl Lowerer {
             Sequence::Elements { array, .. } => usize_constant(self.length(array)?),
             Sequence::Reversed(inner)
             | Sequence::Enumerated(inner)
+            | Sequence::Copied(inner)
             | Sequence::Mapped(inner, _) => self.count(inner)?,
+            Sequence::Taken(inner, most) => {
+                let count = self.count(inner)?;
+                self.binary(Binary::Min, count, *most)
+            }
+            Sequence::Skipped(inner, skipped) => {
+                let count = self.count(inner)?;
+                let skipped = self.binary(Binary::Min, count, *skipped);
+                self.binary(Binary::Sub, count, skipped)
+            }
             Sequence::Stepped(inner, step) => {
                 let count = self.count(inner)?;
                 let any = self.with_constant(Binary::Min, count, 1_u64);
@@ -104,6 +117,16 @@ impl Lowerer {
             Sequence::Mapped(inner, closure) => {
                 let item = self.item(inner, position)?;
                 self.apply(closure, vec![item])
+            }
+            Sequence::Copied(inner) => {
+                let item = self.item(inner, position)?;
+                let target = self.deref(&Place::Value(item))?;
+                self.load(&target)
+            }
+            Sequence::Taken(inner, _) => self.item(inner, position),
+            Sequence::Skipped(inner, skipped) => {
+                let position = self.binary(Binary::Add, position, *skipped);
+                self.item(inner, position)
             }
         }
     }
@@ -163,6 +186,9 @@ pub(crate) enum Adaptor {
     Enumerate,
     Zip,
     Map,
+    Copied,
+    Take,
+    Skip,
 }
 
 pub(crate) fn adapt(lowerer: &mut Lowerer, arguments: &[Value], adaptor: Adaptor) -> Flow<Value> {
@@ -174,5 +200,8 @@ pub(crate) fn adapt(lowerer: &mut Lowerer, arguments: &[Value], adaptor: Adaptor
         Adaptor::Enumerate => Sequence::Enumerated(inner),
         Adaptor::Zip => Sequence::Zipped(inner, lowerer.sequence(&arguments[1])?),
         Adaptor::Map => Sequence::Mapped(inner, arguments[1].clone()),
+        Adaptor::Copied => Sequence::Copied(inner),
+        Adaptor::Take => Sequence::Taken(inner, lowerer.scalar(&arguments[1])?),
+        Adaptor::Skip => Sequence::Skipped(inner, lowerer.scalar(&arguments[1])?),
     })))
 }

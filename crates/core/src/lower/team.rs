@@ -1,4 +1,4 @@
-//! Teams: phases, uniform code and scratch memory.
+//! Teams: phases and uniform code.
 //!
 //! Every thread runs a group's uniform code redundantly, so its side effects are given to one
 //! thread and their results broadcast. In a phase a thread runs one lane, or several in turn when
@@ -8,17 +8,18 @@
 use super::builder::reached;
 use super::cell::CellId;
 use super::place::Place;
+use super::scratch::SCRATCH_ALIGN;
 use super::value::{u32_constant, usize_constant};
 use super::{Flow, Grid, Lowerer, Value};
-use crate::ir::{AddressSpace, Binary, Group, Operand, Operation, Scalar, ShuffleMode, Statement};
-
-/// Scratch allocations start where the widest access can.
-const SCRATCH_ALIGN: u32 = 16;
+use crate::TeamShape;
+use crate::ir::{
+    AddressSpace, Binary, Group, Operand, Operation, Scalar, ShuffleMode, Statement, Variable,
+};
 
 /// Where in a team's code lowering is.
 pub(super) struct State {
-    /// Lanes in the team; `None` in a range kernel.
-    size: Option<u32>,
+    /// `None` in a range kernel.
+    pub shape: Option<TeamShape>,
     pub lanes_per_thread: u32,
     pub warp: Option<Warp>,
     /// The slot whose lane is running; `None` in uniform code.
@@ -29,7 +30,9 @@ pub(super) struct State {
     read_barrier: Option<(usize, usize)>,
     pub scratch_top: u32,
     /// The oldest cell that has been given a scratch address in the current scope.
-    oldest_holder: CellId,
+    pub oldest_holder: CellId,
+    /// The variable that holds the address of the scratch memory which the launch reserves.
+    pub reserve_base: Option<Variable>,
 }
 
 /// The logical warp whose phase is being lowered.
@@ -42,7 +45,7 @@ pub(super) struct Warp {
 impl State {
     pub(super) fn new(grid: Grid, lanes_per_thread: u32) -> Self {
         Self {
-            size: if let Grid::Teams(shape) = grid { Some(shape.size) } else { None },
+            shape: if let Grid::Teams(shape) = grid { Some(shape) } else { None },
             lanes_per_thread,
             warp: None,
             slot: None,
@@ -50,7 +53,12 @@ impl State {
             read_barrier: None,
             scratch_top: 0,
             oldest_holder: CellId(usize::MAX),
+            reserve_base: None,
         }
+    }
+
+    fn size(&self) -> Option<u32> {
+        self.shape.map(|shape| shape.size)
     }
 
     pub(super) fn note_scratch_holder(&mut self, cell: CellId) {
@@ -65,6 +73,8 @@ pub(super) fn group(rank: Operand, count: Operand, first_lane: Operand, size: u3
         ("count", count),
         ("first_lane", first_lane),
         ("size", usize_constant(size as usize)),
+        // Only `vector_width` knows it.
+        ("vector_width", usize_constant(0)),
     ];
     let fields = fields.map(|(name, operand)| (name, Value::Scalar(operand)));
     Value::structure("Group", fields.into_iter().chain([("level", Value::unit())]))
@@ -75,12 +85,13 @@ impl Lowerer {
     fn uniform_group(&self) -> Option<Group> {
         let lanes =
             self.team.warp.map(|warp| Group::Lanes(warp.width.min(self.target.subgroup_size)));
-        (self.team.size.is_some() && self.team.slot.is_none()).then(|| lanes.unwrap_or(Group::Team))
+        (self.team.size().is_some() && self.team.slot.is_none())
+            .then(|| lanes.unwrap_or(Group::Team))
     }
 
     /// Checks that the uniform code of a warp, or else of a team, is running. Gives its size.
     pub(super) fn expect_uniform(&self, of_warp: bool) -> Flow<u32> {
-        match (self.team.size, self.team.warp) {
+        match (self.team.size(), self.team.warp) {
             (None, _) => self.refuse("a team is used outside a team launch"),
             _ if self.team.slot.is_some() => {
                 self.refuse("a phase or collective is used inside a lane's phase")
@@ -182,7 +193,7 @@ impl Lowerer {
                 if group == Some(Group::Team) {
                     let words = this.words_of(&value);
                     for (address, &word) in (mailbox..).step_by(4).zip(&words) {
-                        this.reserve_scratch(address + 4);
+                        this.use_scratch(address + 4);
                         this.team.accesses += 1;
                         this.emit(Statement::Store {
                             values: vec![word],
@@ -230,43 +241,21 @@ impl Lowerer {
         self.team.read_barrier = Some((*number, list.len()));
         list.push(Statement::Barrier(group));
     }
-
-    fn reserve_scratch(&mut self, end: u32) {
-        self.program.scratch_bytes = self.program.scratch_bytes.max(end);
-    }
-
-    /// Lowers a scope, and frees the scratch memory that it allocates unless some may outlive it.
-    pub(super) fn scratch_scope(
-        &mut self,
-        body: impl FnOnce(&mut Self) -> Flow<Value>,
-    ) -> Flow<Value> {
-        let (top, first_cell) = (self.team.scratch_top, CellId(self.cells.len()));
-        let outer_holder = std::mem::replace(&mut self.team.oldest_holder, CellId(usize::MAX));
-        let result = body(self);
-        if self.team.scratch_top != top
-            && self.team.oldest_holder >= first_cell
-            && !result.as_ref().is_ok_and(may_hold_scratch)
-        {
-            self.team.scratch_top = top;
-        }
-        self.team.note_scratch_holder(outer_holder);
-        result
-    }
-}
-
-fn may_hold_scratch(value: &Value) -> bool {
-    match value {
-        Value::Pointer(space, _) => *space == AddressSpace::Scratch,
-        Value::Reference(_) | Value::Closure(_) | Value::Sequence(_) => true,
-        _ => value.parts().iter().any(may_hold_scratch),
-    }
 }
 
 /// `group.size()`.
 pub(crate) fn size(lowerer: &mut Lowerer, _: &[Value], of_warp: bool) -> Flow<Value> {
     let warp = lowerer.team.warp.filter(|_| of_warp).map(|warp| warp.width);
-    match warp.or(lowerer.team.size) {
+    match warp.or(lowerer.team.size()) {
         Some(size) => Ok(Value::Scalar(usize_constant(size as usize))),
+        None => lowerer.refuse("a team is used outside a team launch"),
+    }
+}
+
+/// `team.vector_width()`.
+pub(crate) fn vector_width(lowerer: &mut Lowerer, _: &[Value]) -> Flow<Value> {
+    match lowerer.team.shape {
+        Some(shape) => Ok(Value::Scalar(usize_constant(shape.vector_width as usize))),
         None => lowerer.refuse("a team is used outside a team launch"),
     }
 }
@@ -313,24 +302,4 @@ pub(crate) fn own(lowerer: &mut Lowerer, arguments: &[Value]) -> Flow<Value> {
         return lowerer.refuse("a lane is used outside its phase");
     };
     lowerer.own_element(&arguments[0], slot).map(Value::reference)
-}
-
-/// Takes the team and the length. Gives the address of that many elements of this size.
-pub(crate) fn allocate_scratch(
-    lowerer: &mut Lowerer,
-    arguments: &[Value],
-    bytes: usize,
-) -> Flow<Value> {
-    lowerer.expect_uniform(false)?;
-    let len = lowerer.compile_time(&arguments[1], "the size of scratch memory")?;
-    let start = lowerer.team.scratch_top.next_multiple_of(SCRATCH_ALIGN);
-    let end = len
-        .checked_mul(bytes as u64)
-        .and_then(|bytes| i32::try_from(bytes.checked_add(start.into())?).ok());
-    let Some(end) = end else {
-        return lowerer.refuse("a team asks for gigabytes of scratch memory");
-    };
-    lowerer.team.scratch_top = end as u32;
-    lowerer.reserve_scratch(end as u32);
-    lowerer.tuple(vec![Value::Pointer(AddressSpace::Scratch, u32_constant(start)), Value::unit()])
 }

@@ -4,8 +4,7 @@ use super::team::{self, Warp};
 use super::value::{constant, known, u32_constant, usize_constant};
 use super::{Flow, Lowerer, Stop, Value};
 use crate::ir::{Binary, Operand, Scalar, ShuffleMode, Statement};
-
-const MAX_WIDTH: u64 = 64;
+use crate::space::shape::MAX_WIDTH;
 
 impl Lowerer {
     /// The bits of a plain value, in `U32` words.
@@ -124,7 +123,10 @@ impl Lowerer {
 pub(crate) fn for_each_warp(lowerer: &mut Lowerer, arguments: &[Value]) -> Flow<Value> {
     let size = lowerer.expect_uniform(false)?;
     let width = lowerer.compile_time(&arguments[1], "a warp's width")?;
-    if !width.is_power_of_two() || width > MAX_WIDTH || !u64::from(size).is_multiple_of(width) {
+    if !width.is_power_of_two()
+        || width > MAX_WIDTH as u64
+        || !u64::from(size).is_multiple_of(width)
+    {
         return lowerer.refuse(format!(
             "a warp's width must be a power of two up to {MAX_WIDTH} that divides the team's size, \
              but it is {width} in a team of {size}"

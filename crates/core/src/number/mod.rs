@@ -1,6 +1,7 @@
 //! The numbers of the kernel language, as traits for generic code.
 
 mod atomic;
+pub(crate) mod complex;
 mod integer;
 mod primitive;
 mod real;
@@ -10,6 +11,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, S
 
 pub use atomic::Atomic;
 pub(crate) use atomic::Word;
+pub use complex::ComplexPart;
 pub use integer::Integer;
 pub(crate) use primitive::{Arithmetic, Operand, Primitive, Wide};
 pub use real::Real;

@@ -8,6 +8,7 @@ mod compare;
 pub(crate) mod functions;
 pub(crate) mod iterator;
 pub(crate) mod option;
+pub(crate) mod print;
 
 pub use arithmetic::*;
 pub use compare::{Ord, PartialEq, PartialOrd};
@@ -15,6 +16,25 @@ pub use compare::{Ord, PartialEq, PartialOrd};
 use crate::device;
 use crate::lower::{arithmetic::cast, place};
 use crate::number::{Number, Primitive};
+
+/// Declares a trait of companions and implements it for one type, from one list of methods.
+macro_rules! methods {
+    ($name:ident $(<$parameter:ident: $bound:path>)? for $ty:ty {
+        $($(#[$attribute:meta])* fn $method:ident $([$($generics:tt)*])? ($($inputs:tt)*) -> $result:ty $body:block)*
+    }) => {
+        #[device(mirror)]
+        pub trait $name $(<$parameter: $bound>)?: Sized {
+            $(fn $method $(<$($generics)*>)? ($($inputs)*) -> $result;)*
+        }
+
+        #[device(mirror)]
+        impl $(<$parameter: $bound>)? $name $(<$parameter>)? for $ty {
+            $($(#[$attribute])* fn $method $(<$($generics)*>)? ($($inputs)*) -> $result $body)*
+        }
+    };
+}
+
+pub(crate) use methods;
 
 /// `a[i]` in device code.
 #[device(mirror)]

@@ -5,24 +5,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use super::methods;
 use crate::{DeviceType, Integer, device};
-
-/// Declares a trait of companions and implements it for one type, from one list of methods.
-macro_rules! methods {
-    ($name:ident $(<$parameter:ident: $bound:path>)? for $ty:ty {
-        $($(#[$attribute:meta])* fn $method:ident $([$($generics:tt)*])? ($($inputs:tt)*) -> $result:ty $body:block)*
-    }) => {
-        #[device(mirror)]
-        pub trait $name $(<$parameter: $bound>)?: Sized {
-            $(fn $method $(<$($generics)*>)? ($($inputs)*) -> $result;)*
-        }
-
-        #[device(mirror)]
-        impl $(<$parameter: $bound>)? $name $(<$parameter>)? for $ty {
-            $($(#[$attribute])* fn $method $(<$($generics)*>)? ($($inputs)*) -> $result $body)*
-        }
-    };
-}
 
 methods!(OptionMethods<T: DeviceType> for Option<T> {
     fn is_some(&self) -> bool { matches!(self, Some(_)) }

@@ -36,6 +36,18 @@ pub unsafe trait Backend: Clone + Send + Sync + 'static {
     /// Another instance on the same device, whose work may overlap with this one's.
     fn instance(&self) -> Result<Self>;
 
+    /// This instance, but its CPU threads claim at most `items` indices, rows or teams at a time:
+    /// OpenMP's `schedule(dynamic, items)`. Zero restores the default. A GPU needs no such help.
+    ///
+    /// Idle threads always take work from busy ones, by default in up to 32 pieces a thread, so
+    /// this is for a launch in which a few neighbouring items hold most of the work. It changes no
+    /// result, so a long reduction or scan is still claimed in whole groups of its fixed tree.
+    #[must_use]
+    fn with_chunk(&self, items: usize) -> Self {
+        _ = items;
+        self.clone()
+    }
+
     /// The instance that made `allocation` or, if that means nothing here, one that can use it.
     /// `None` stands for borrowed host memory.
     fn owner(allocation: Option<&Allocation>) -> Result<Self>;

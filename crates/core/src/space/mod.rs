@@ -3,6 +3,7 @@
 mod backend;
 mod graph;
 mod policy;
+pub(crate) mod shape;
 mod split;
 mod teams;
 mod work;
@@ -10,8 +11,9 @@ mod work;
 pub use backend::{Backend, HostLauncher, Reduction, Strategy};
 pub use graph::{Graph, Replay};
 pub use policy::Policy;
+pub use shape::{Auto, Lanes, TeamShape};
 pub use split::{Chunks, Parts, Rows, Split};
-pub use teams::{TeamShape, Teams};
+pub use teams::Teams;
 pub use work::{Append, Plan, Work};
 
 use crate::view::storage::{Storage, Writable};

@@ -3,75 +3,77 @@
 use std::ops::Range;
 
 use super::policy::Destination;
+use super::shape::{Lanes, Wishes};
 use super::{Backend, Plan, Policy, Reduction, Split, Work};
 use crate::reducer::Partial;
-use crate::{Error, Kernel, Reducer, Result, Team, View, device, kernel};
-
-/// What a team is like. A GPU compiles a kernel once for each shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TeamShape {
-    /// Its lanes.
-    pub size: u32,
-    /// How many teams should fit on a compute unit at once; 0 leaves that to the compiler.
-    pub teams_per_unit: u32,
-    /// Whether it may use up to [`large_scratch_bytes`](crate::Properties::large_scratch_bytes).
-    pub large_scratch: bool,
-}
+use crate::team::scratch::{Request, Requests};
+use crate::{Kernel, Plain, Reducer, Result, Team, View, device, kernel};
 
 /// A launch in [`Team`]s: Kokkos's `TeamPolicy`. See the [`team`](crate::team) module.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Teams<W> {
+pub struct Teams<W, S = ()> {
     work: W,
-    shape: TeamShape,
+    wishes: Wishes,
+    requests: S,
 }
 
 impl Teams<Range<usize>> {
-    /// `count` teams of `size` lanes. The kernel takes the team.
-    pub fn new(count: usize, size: usize) -> Self {
-        Self::with_work(0..count, size)
+    /// `count` teams of `size` lanes, which can be [`Auto`](super::Auto). The kernel takes the team.
+    pub fn new(count: usize, size: impl Into<Lanes>) -> Self {
+        Self { work: 0..count, wishes: Wishes::new(size.into()), requests: () }
     }
 }
 
 impl<W: Split> Teams<W> {
     /// A team of `size` lanes for each element, row or chunk. The kernel takes the team and its part.
-    pub fn over(views: W, size: usize) -> Self {
-        Self::with_work(views, size)
+    pub fn over(views: W, size: impl Into<Lanes>) -> Self {
+        Self { work: views, wishes: Wishes::new(size.into()), requests: () }
     }
 }
 
-impl<W> Teams<W> {
-    fn with_work(work: W, size: usize) -> Self {
-        Self {
-            work,
-            shape: TeamShape {
-                size: size.try_into().unwrap_or(u32::MAX),
-                teams_per_unit: 0,
-                large_scratch: false,
-            },
-        }
+impl<W, S> Teams<W, S> {
+    /// Divides each team into [`threads`](Team::threads) of `width` lanes instead of 1: a power of
+    /// two up to 64 that divides the team's size. [`Auto`](super::Auto) is the hardware's width.
+    pub fn vector_width(mut self, width: impl Into<Lanes>) -> Self {
+        self.wishes.vector_width = width.into();
+        self.wishes.vector_items = usize::MAX;
+        self
+    }
+
+    /// Chooses the [`vector_width`](Self::vector_width) for threads whose loops typically have
+    /// `items` indices, such as a sparse matrix's mean row length.
+    pub fn vector_width_for(mut self, items: usize) -> Self {
+        (self.wishes.vector_width, self.wishes.vector_items) = (Lanes::Auto, items);
+        self
+    }
+
+    /// Hands each team a zeroed [`Scratch`](crate::Scratch) of these extents, as the kernel's next
+    /// argument. A kernel takes up to six arguments.
+    ///
+    /// The extents are not compiled in. A GPU compiles the kernel again only when the bytes in all
+    /// pass a power of two, or one and a half times one.
+    pub fn scratch<T: Plain, const R: usize>(
+        self,
+        extents: [usize; R],
+    ) -> Teams<W, (S, Request<T, R>)> {
+        let Self { work, mut wishes, requests } = self;
+        let request = Request::after(&mut wishes.scratch_bytes, extents);
+        Teams { work, wishes, requests: (requests, request) }
     }
 
     /// Asks that this many teams fit on a compute unit at once, which caps a lane's registers:
     /// CUDA's launch bounds.
     pub fn per_unit(mut self, teams: u32) -> Self {
-        self.shape.teams_per_unit = teams;
+        self.wishes.teams_per_unit = teams;
         self
     }
 
     /// Allows more scratch memory than every device has, up to this device's
     /// [`large_scratch_bytes`](crate::Properties::large_scratch_bytes).
     pub fn large_scratch(mut self) -> Self {
-        self.shape.large_scratch = true;
+        self.wishes.large_scratch = true;
         self
-    }
-
-    fn checked_shape(&self, label: &str) -> Result<TeamShape> {
-        if self.shape.size == 0 {
-            Err(Error::invalid(label, "a team needs at least one lane"))
-        } else {
-            Ok(self.shape)
-        }
     }
 }
 
@@ -101,8 +103,12 @@ impl<I, P> WithTeam for (I, P) {
     }
 }
 
-impl<W: Work<Args: WithTeam>> Policy for Teams<W> {
-    type Args = <W::Args as WithTeam>::Output;
+impl<W, S> Policy for Teams<W, S>
+where
+    W: Work<Args: WithTeam>,
+    S: Requests<<W::Args as WithTeam>::Output>,
+{
+    type Args = S::Output;
 
     #[inline]
     fn launch<E: Backend>(
@@ -111,16 +117,13 @@ impl<W: Work<Args: WithTeam>> Policy for Teams<W> {
         label: &'static str,
         kernel: impl Kernel<Self::Args, Output = ()>,
     ) -> Result<()> {
-        let (shape, plan) = (self.checked_shape(label)?, self.work.plan()?);
-        exec.launch_teams(
-            label,
-            plan.count(),
-            shape,
-            kernel!(|team| {
-                // SAFETY: each team's rank comes once.
-                kernel.run(unsafe { plan.arguments(team.rank()) }.with_team(team));
-            }),
-        )
+        let (plan, requests) = (self.work.plan()?, self.requests);
+        let shape = self.wishes.shape(label, exec.properties(), plan.count())?;
+        // SAFETY: each team's rank comes once, and the shape has room for the requests.
+        let each = kernel!(|team: Team| unsafe {
+            kernel.run(requests.allot(team, plan.arguments(team.rank()).with_team(team)));
+        });
+        exec.launch_teams(label, plan.count(), shape, each)
     }
 
     fn reduce<T, R: Reducer<T>, D: Destination<R::Operator>>(
@@ -130,17 +133,18 @@ impl<W: Work<Args: WithTeam>> Policy for Teams<W> {
         kernel: impl Kernel<Self::Args, Output = T>,
         destination: D,
     ) -> Result<D::Output> {
-        let label = kernel.label();
-        let (shape, plan) = (self.checked_shape(label)?, self.work.plan()?);
+        let (label, plan, requests) = (kernel.label(), self.work.plan()?, self.requests);
         let len = plan.count();
+        let shape = self.wishes.shape(label, exec.properties(), len)?;
         // SAFETY: the first launch writes every element; if it faults, the second does not run.
         let mut partials: View<Partial<R, T>, 1, _> =
             unsafe { View::uninitialized(exec, label, [len]) }?;
         let slots = partials.raw();
-        // SAFETY: each team's rank comes once, and is in range.
+        // SAFETY: each team's rank comes once and is in range, and the shape has room for the
+        // requests.
         let each = kernel!(|team: Team| unsafe {
-            let item = kernel.run(plan.arguments(team.rank()).with_team(team));
-            slots.write_unchecked(team.rank(), reducer.lift(team.rank(), item));
+            let arguments = requests.allot(team, plan.arguments(team.rank()).with_team(team));
+            slots.write_unchecked(team.rank(), reducer.lift(team.rank(), kernel.run(arguments)));
         });
         exec.launch_teams(label, len, shape, each)?;
         let item = kernel!(|rank: usize| partials[rank]);

@@ -160,20 +160,17 @@ pub trait Append<T> {
     fn append(self, last: T) -> Self::Output;
 }
 
-#[device]
-impl<A, T> Append<T> for (A,) {
-    type Output = (A, T);
+macro_rules! appends {
+    ($(($($part:ident $index:tt),*))*) => {$(
+        #[device]
+        impl<$($part,)* T> Append<T> for ($($part,)*) {
+            type Output = ($($part,)* T);
 
-    fn append(self, last: T) -> (A, T) {
-        (self.0, last)
-    }
+            fn append(self, last: T) -> Self::Output {
+                ($(self.$index,)* last)
+            }
+        }
+    )*};
 }
 
-#[device]
-impl<A, B, T> Append<T> for (A, B) {
-    type Output = (A, B, T);
-
-    fn append(self, last: T) -> (A, B, T) {
-        (self.0, self.1, last)
-    }
-}
+appends!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4));

@@ -1,10 +1,8 @@
 //! Reductions and scans across a team or a warp. All combine in order, so the operator need only be
 //! associative.
 
-use std::ops::Range;
-
 use super::{Group, Level, Private, Team, Warp};
-use crate::{Operator, Plain, Prefix, Reducer, device};
+use crate::{Plain, device};
 
 #[device]
 impl Warp {
@@ -118,78 +116,5 @@ impl<L: Level> Group<L> {
         let prefixes =
             warp.map(|lane| if lane.rank() == 0 { initial } else { combine(initial, lower[lane]) });
         (prefixes, combine(initial, warp.broadcast(&sums, warp.size() - 1)))
-    }
-
-    /// A phase that reduces `f` over `indices`.
-    ///
-    /// ```
-    /// # use granum::prelude::*;
-    /// # let exec = Rayon::new();
-    /// let mut sums = View::zeros(&exec, "sums", [3])?;
-    /// exec.parallel_for(Teams::over(&mut sums, 32), kernel!(|team, sum| {
-    ///     *sum = team.reduce(0..100, Sum, |i| i * team.rank());
-    /// }))?;
-    /// assert_eq!(sums.to_vec()?, [0, 4950, 9900]);
-    /// # Ok::<(), granum::Error>(())
-    /// ```
-    pub fn reduce<T, R: Reducer<T>>(
-        self,
-        indices: Range<usize>,
-        reducer: R,
-        f: impl Fn(usize) -> T,
-    ) -> R::Value {
-        let (operator, len) = (reducer.operator(), indices.len());
-        let partials = self.map(|lane| {
-            // An operator that does not commute gives each lane a run of indices.
-            let run = len.div_ceil(self.size());
-            let (mut position, step, end) = if <R::Operator as Operator>::COMMUTATIVE {
-                (lane.rank(), self.size(), len)
-            } else {
-                (lane.rank() * run, 1, len.min((lane.rank() + 1) * run))
-            };
-            let mut partial = operator.identity();
-            while position < end {
-                let index = indices.start + position;
-                partial = operator.combine(partial, reducer.lift(index, f(index)));
-                position += step;
-            }
-            partial
-        });
-        reducer.finish(self.reduce_lanes(&partials, |a, b| operator.combine(a, b)))
-    }
-
-    /// Phases that scan `f` over `indices` and give `write` each index and its [`Prefix`]. Returns
-    /// the total.
-    pub fn scan<T, R: Reducer<T>>(
-        self,
-        indices: Range<usize>,
-        reducer: R,
-        f: impl Fn(usize) -> T,
-        write: impl Fn(usize, Prefix<R::Value>),
-    ) -> R::Value {
-        let operator = reducer.operator();
-        let mut total = operator.identity();
-        for first in indices.clone().step_by(self.size()) {
-            let values = self.map(|lane| {
-                let index = first + lane.rank();
-                if lane.rank() < indices.end - first {
-                    reducer.lift(index, f(index))
-                } else {
-                    operator.identity()
-                }
-            });
-            let (prefixes, sum) = self.scan_lanes(&values, total, |a, b| operator.combine(a, b));
-            total = sum;
-            self.for_each_lane(|lane| {
-                if lane.rank() < indices.end - first {
-                    let inclusive = reducer.finish(operator.combine(prefixes[lane], values[lane]));
-                    write(
-                        first + lane.rank(),
-                        Prefix { exclusive: reducer.finish(prefixes[lane]), inclusive },
-                    );
-                }
-            });
-        }
-        reducer.finish(total)
     }
 }

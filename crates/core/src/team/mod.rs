@@ -4,6 +4,9 @@
 //! a closure for each lane, index or warp, and end when all are done. On a GPU a lane is a thread
 //! and a phase ends in a barrier; on a CPU a phase is a loop. So barriers cannot diverge.
 //!
+//! A team divides indices among its lanes, or among its [`Threads`], each of which divides further
+//! indices among its own lanes.
+//!
 //! ```
 //! # use granum::prelude::*;
 //! # let exec = Rayon::new();
@@ -20,20 +23,22 @@
 //! ```
 
 mod collective;
+mod native;
 mod private;
-mod scratch;
+mod ranges;
+pub(crate) mod scratch;
+mod threads;
 mod warp;
 
 use std::marker::PhantomData;
-use std::ops::Range;
 
 pub use private::{Lanewise, Private};
 pub use scratch::{Local, Scratch, TeamMemory};
+pub use threads::{Thread, Threads};
 
 use crate::lower::{self, place};
-use crate::space::{Parts, Split};
 use crate::view::storage::sealed::Sealed;
-use crate::{DeviceType, Plain, device};
+use crate::{DeviceType, Plain, TeamShape, device};
 
 /// The lanes that one call of a [`Teams`](crate::Teams) kernel has.
 pub type Team = Group<TeamLevel>;
@@ -48,6 +53,7 @@ pub struct Group<L> {
     count: usize,
     first_lane: usize,
     size: usize,
+    vector_width: usize,
     level: PhantomData<(L, ThreadBound)>,
 }
 
@@ -106,9 +112,18 @@ impl Lane {
 }
 
 impl Team {
-    /// Team `rank` of `count`, with `size` lanes, for a backend that runs native code.
-    pub fn native(rank: usize, count: usize, size: usize) -> Self {
-        Self { rank, count, first_lane: 0, size, level: PhantomData }
+    /// Team `rank` of `count`, for a backend that runs native code.
+    #[inline(always)]
+    pub fn native(rank: usize, count: usize, shape: TeamShape) -> Self {
+        let (size, vector_width) = (shape.size as usize, shape.vector_width as usize);
+        Self { rank, count, first_lane: 0, size, vector_width, level: PhantomData }
+    }
+
+    /// Its warp `rank`, of `width` lanes, in native code.
+    #[inline(always)]
+    fn warp(self, rank: usize, width: usize) -> Warp {
+        let (count, first_lane) = (self.size >> width.trailing_zeros(), rank * width);
+        Group { rank, count, first_lane, size: width, ..self.at_level() }
     }
 }
 
@@ -141,8 +156,8 @@ impl<L: Level> Group<L> {
 
     #[intrinsic(place::first)]
     fn at_level<N>(self) -> Group<N> {
-        let Self { rank, count, first_lane, size, .. } = self;
-        Group { rank, count, first_lane, size, level: PhantomData }
+        let Self { rank, count, first_lane, size, vector_width, .. } = self;
+        Group { rank, count, first_lane, size, vector_width, level: PhantomData }
     }
 
     /// A phase that calls `f` for each lane.
@@ -169,36 +184,6 @@ impl<L: Level> Group<L> {
     ) -> Private<T> {
         // SAFETY: `f` cannot keep the reference: it is `Fn`, and returns plain data.
         self.phase(|lane| f(lane, unsafe { state.item(lane) }))
-    }
-
-    /// A phase that calls `f` for each index. Neighbouring lanes take neighbouring indices.
-    pub fn for_each(self, indices: Range<usize>, f: impl Fn(usize)) {
-        __target!(indices.for_each(f), {
-            let len = indices.len();
-            self.for_each_lane(|lane| {
-                let mut position = lane.rank();
-                while position < len {
-                    f(indices.start + position);
-                    position += self.size();
-                }
-            });
-        });
-    }
-
-    /// A phase that hands `f` each element, row or chunk of views, as a launch does.
-    #[track_caller]
-    pub fn for_each_mut<S: Split>(
-        self,
-        views: S,
-        f: impl Fn(<S::Parts as Parts>::Index, <S::Parts as Parts>::Item),
-    ) {
-        let parts = views.split();
-        assert!(parts.is_consistent(), "the views of a phase differ in shape");
-        self.for_each(0..parts.count(), |position| {
-            // SAFETY: each position comes once.
-            let (index, item) = unsafe { parts.take(position) };
-            f(index, item);
-        });
     }
 
     /// A phase in which one lane calls `f`. All get its result.

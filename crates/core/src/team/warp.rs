@@ -1,8 +1,6 @@
 //! Warp phases, and the exchanges between a warp's lanes.
 
-use std::marker::PhantomData;
-
-use super::{Group, Lanewise, Private, Team, Warp};
+use super::{Lanewise, Private, Team, Warp};
 use crate::ir::{ShuffleMode, Unary};
 use crate::lower;
 use crate::{Plain, device};
@@ -36,9 +34,8 @@ impl Team {
             width.is_power_of_two() && self.size.is_multiple_of(width),
             "a warp does not divide its team"
         );
-        let count = self.size / width;
-        for rank in 0..count {
-            f(Group { rank, count, first_lane: rank * width, size: width, level: PhantomData });
+        for rank in 0..self.size / width {
+            f(self.warp(rank, width));
         }
     }
 

@@ -65,9 +65,12 @@ unsafe impl<T, const R: usize, L> DeviceType for ViewBase<Local, T, R, TeamMemor
 }
 
 #[crate::device]
-impl<T: Plain> ViewBase<Local, T, 1, TeamMemory, super::RowMajor> {
-    pub(crate) fn in_scratch((pointer, storage): (Pointer<T>, Local), len: usize) -> Self {
-        ViewBase { pointer, extents: [len], strides: [1], storage, marker: PhantomData }
+impl<T: Plain, const R: usize> ViewBase<Local, T, R, TeamMemory, super::RowMajor> {
+    pub(crate) fn in_scratch((pointer, storage): (Pointer<T>, Local), extents: [usize; R]) -> Self {
+        let strides = std::array::from_fn(|dimension| {
+            (dimension + 1..R).fold(1, |stride, later| stride * extents[later])
+        });
+        ViewBase { pointer, extents, strides, storage, marker: PhantomData }
     }
 }
 

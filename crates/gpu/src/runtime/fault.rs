@@ -90,7 +90,7 @@ impl Tag {
         command << Self::KERNEL_BITS | kernel.index as u64
     }
 
-    fn kernel(tag: u64) -> usize {
+    pub(super) fn kernel(tag: u64) -> usize {
         (tag & ((1 << Self::KERNEL_BITS) - 1)) as usize
     }
 
@@ -200,8 +200,10 @@ impl Locked {
 }
 
 impl Stream {
-    /// Reports a fault in the work known to be done, or in other streams' work that fed it.
+    /// Shows what the work known to be done has printed. Reports a fault in that work, or in other
+    /// streams' work that fed it.
     pub(super) fn check(&'static self) -> Result<()> {
+        self.print()?;
         let completed = self.completed();
         let mut locked = self.lock();
         locked.witnesses().settle()?;

@@ -28,7 +28,7 @@ struct Owner(&'static Stream);
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        let is_idle = self.0.tail().wait().is_ok();
+        let is_idle = self.0.tail().wait().and_then(|()| self.0.print()).is_ok();
         self.0.lock().end_diversion();
         if is_idle && self.0.retire() {
             self.0.context.spare_streams.lock().push(self.0);

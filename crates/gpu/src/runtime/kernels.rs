@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use granum_core::ir::{FaultRecord, Program, Site};
+use granum_core::ir::{FaultRecord, Message, Program, Site};
 use granum_core::lower::Grid;
 use granum_core::{Error, Fault, Result};
 use parking_lot::{Mutex, RwLock};
@@ -21,12 +21,21 @@ pub struct Compiled {
     pub(super) index: usize,
     label: Box<str>,
     sites: Vec<Site>,
+    pub(super) messages: Vec<Message>,
+    /// The scratch bytes that it needs beside those that a launch reserves.
+    pub(crate) own_scratch: u32,
 }
 
 impl Compiled {
     /// The kernel's label.
     pub fn label(&self) -> &str {
         &self.label
+    }
+
+    /// Whether it takes [`PrintArguments`](granum_core::ir::PrintArguments).
+    #[inline]
+    pub fn prints(&self) -> bool {
+        !self.messages.is_empty()
     }
 
     /// The error for a fault of this kernel.
@@ -124,8 +133,14 @@ impl Context {
             }
         };
         let mut loaded = self.kernels.loaded.write();
-        let kernel =
-            Compiled { function, index: loaded.len(), label: label.into(), sites: program.sites };
+        let kernel = Compiled {
+            function,
+            index: loaded.len(),
+            label: label.into(),
+            sites: program.sites,
+            messages: program.messages,
+            own_scratch: program.scratch_bytes - program.reserved_scratch,
+        };
         let kernel = &*Box::leak(Box::new(kernel));
         loaded.push(kernel);
         self.kernels.by_key.write().insert(key, kernel);

@@ -17,6 +17,7 @@ mod instance;
 mod kernels;
 mod mailbox;
 mod pool;
+mod print;
 mod settings;
 mod step;
 mod stream;

@@ -9,6 +9,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::Context;
 use super::fault::{FaultChannel, Witnesses};
+use super::print::Printer;
 use super::step::Step;
 use crate::driver::{Event, Graph, Queue};
 
@@ -16,6 +17,7 @@ use crate::driver::{Event, Graph, Queue};
 pub(super) struct Stream {
     pub(super) context: &'static Context,
     pub(super) faults: FaultChannel,
+    pub(super) printer: Printer,
     /// The number of the last command. Written under the lock.
     submitted: AtomicU64,
     /// The last command that the host knows to be done.
@@ -44,6 +46,7 @@ impl Stream {
         let stream = &*Box::leak(Box::new(Self {
             context,
             faults: FaultChannel::new(context)?,
+            printer: Printer::default(),
             submitted: AtomicU64::new(0),
             completed: AtomicU64::new(0),
             state: Mutex::new(state),

@@ -3,7 +3,7 @@
 use granum_core::ir::Program;
 use granum_core::language::Entry;
 use granum_core::lower::{Grid, lower};
-use granum_core::{Error, Kernel, Result};
+use granum_core::{Error, Kernel, Result, TeamShape};
 
 use super::arguments::Arguments;
 use crate::runtime::{Instance, Key};
@@ -38,8 +38,14 @@ impl Instance {
         if arguments.has_reference {
             self.refuse_capture(label, "its kernel holds a reference")?;
         }
-        let key = Key::new(entry.key(), grid, label);
+        let key = Key::new(entry.key(), grid.class(), label);
         let kernel = self.context().kernel(key, label, &|| self.lower(label, entry, grid))?;
+        if let Grid::Teams(shape @ TeamShape { reserved_scratch: reserved @ 1.., .. }) = grid {
+            self.require_scratch(label, shape, kernel.own_scratch + reserved)?;
+        }
+        if kernel.prints() {
+            arguments.words.extend(bytemuck::cast::<_, [u64; 3]>(self.print_arguments()?));
+        }
         let teams = grid.teams(count);
         let Arguments { words, uses, .. } = arguments;
         // SAFETY: the block and the uses are what the kernel of that entry packs.
@@ -51,12 +57,25 @@ impl Instance {
         let limits = context.properties();
         let Grid::Teams(shape) = grid else { return lower(label, entry, grid, &context.target()) };
         context.require(label, shape.size, limits.max_team_size, "lanes in a team")?;
-        let program = lower(label, entry, grid, &context.target())?;
-        if !shape.large_scratch && limits.large_scratch_bytes > limits.scratch_bytes {
-            let what = "bytes of scratch memory without `large_scratch`";
-            context.require(label, program.scratch_bytes, limits.scratch_bytes, what)?;
-        }
+        let mut program = lower(label, entry, grid.class(), &context.target())?;
+        let own = program.scratch_bytes - program.reserved_scratch;
+        let limit = self.require_scratch(label, shape, own + shape.reserved_scratch)?;
+        // A class may end past the limit, where no launch gets.
+        program.scratch_bytes = limit.min(program.scratch_bytes as usize) as u32;
+        program.reserved_scratch = program.scratch_bytes - own;
         Ok(program)
+    }
+
+    /// Refuses `bytes` of scratch memory if a team of `shape` cannot have them. Gives the limit.
+    fn require_scratch(&self, label: &str, shape: TeamShape, bytes: u32) -> Result<usize> {
+        let limits = self.context().properties();
+        let (limit, what) = match limits.large_scratch_bytes {
+            large if !shape.large_scratch && large > limits.scratch_bytes => {
+                (limits.scratch_bytes, "bytes of scratch memory without `large_scratch`")
+            }
+            large => (large, "bytes of scratch memory"),
+        };
+        self.context().require(label, bytes, limit, what).map(|()| limit)
     }
 
     /// The error for a view of a host slice where device memory is needed.

@@ -81,5 +81,5 @@ pub(super) fn team<V>(
         size /= 2;
     }
     let teams_per_unit = if size_of::<V>() <= LARGEST_BOUNDED_VALUE { per_unit } else { 0 };
-    TeamShape { size: size as u32, teams_per_unit, large_scratch: true }
+    TeamShape { teams_per_unit, large_scratch: true, ..TeamShape::new(size as u32) }
 }

@@ -40,13 +40,14 @@ impl Translator {
                 parse_quote_spanned!(at=> if cfg!(debug_assertions) { #assert!(#tokens) })
             }
             "matches" => call.parse_body_with(|input: ParseStream| matches(input, at))?,
+            "print" | "println" | "eprint" | "eprintln" => return self.print(call, &name, at),
             "cfg" => return Ok(self.constant(at, call)),
             "__target" => return self.target(arguments()?),
             "vec" | "format" => return Err(Error::new_spanned(call, NO_ALLOCATION)),
             _ => {
                 let message = format!(
                     "`{name}!` cannot be used in device code, which has `assert!` and its kin, \
-                     `panic!`, `unreachable!`, `matches!` and `cfg!`"
+                     `println!` and its kin, `panic!`, `unreachable!`, `matches!` and `cfg!`"
                 );
                 return Err(Error::new_spanned(call, message));
             }

@@ -6,6 +6,7 @@ mod desugar;
 mod expr;
 mod operator;
 mod pattern;
+mod print;
 mod scope;
 
 use proc_macro2::{Span, TokenStream};
