@@ -7,6 +7,7 @@ extern crate granum_core as granum;
 
 pub mod access;
 mod comparator;
+pub mod containers;
 mod merge;
 mod permutation;
 pub mod random;
@@ -16,6 +17,7 @@ mod search;
 pub mod segmented;
 pub mod sort;
 pub mod team;
+pub mod writes;
 
 pub use access::{computed, constant, consumer};
 pub use comparator::{Ascending, Comparator, Descending};
@@ -31,7 +33,11 @@ pub use sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
 
 /// What `granum::prelude` takes from this crate.
 pub mod prelude {
+    pub use crate::containers::{
+        Bitset, DualView, MapKey, ScatterView, UnorderedMap, UnorderedSet,
+    };
     pub use crate::sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
+    pub use crate::writes::{BoundedList, BoundedLists, Offsets, UniqueIndices};
     pub use crate::{Ascending, Descending, Search, binary_search, lower_bound, upper_bound};
     pub use crate::{BinSort, Permute, UniformBins, argsort, permute};
     pub use crate::{FillRandom, RandomPool, fill_random};

@@ -86,6 +86,13 @@ pub(super) fn has_gaps<M: MemorySpace>(state: Counters<'_, M>) -> bool {
     settled(state, GAPS) != 0
 }
 
+/// Faults unless `begin..end` is a segment of `len` items.
+#[device]
+pub(crate) fn check_bounds(begin: usize, end: usize, len: usize) {
+    assert!(begin <= len && end <= len, "a segment is out of range");
+    assert!(begin <= end, "a segment ends before it begins");
+}
+
 /// Faults unless a list that disjoint segments cannot overflow has room.
 #[device]
 pub(super) fn expect_disjoint(is_disjoint: bool) {
@@ -151,8 +158,7 @@ impl<O: Integer, M: MemorySpace> Audit<'_, O, M> {
         let (mut is_unordered, mut has_gaps) = (false, false);
         for index in first..last {
             let (begin, end) = bounds(index);
-            assert!(begin <= self.len && end <= self.len, "a segment is out of range");
-            assert!(begin <= end, "a segment ends before it begins");
+            check_bounds(begin, end, self.len);
             is_unordered |= begin < reached;
             has_gaps |= begin != reached;
             reached = end;

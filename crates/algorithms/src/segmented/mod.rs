@@ -9,6 +9,7 @@ mod segments;
 mod sort;
 mod tuning;
 
+pub(crate) use audit::check_bounds;
 pub use reduce::{SegmentedReduce, segmented_reduce};
 pub use segments::{IntoSegments, Segments};
 pub use sort::{SegmentedSort, segmented_sort, segmented_sort_by_key};
