@@ -49,10 +49,15 @@ pub const COMPARISON: &Program = &program!("comparison.cu", Cuda);
 pub const OPENMP: &Program = &program!("openmp.cpp", Native);
 pub const IPS4O: &Program = &program!("ips4o.cpp", Portable);
 pub const NUMPY: &Program = &program!("numpy_sort.py", Python);
-pub const COMPILED: [&Program; 6] = [STREAM, RADIX, SEGMENTED, COMPARISON, OPENMP, IPS4O];
+pub const WRITES: &Program = &program!("writes.cu", Cuda);
+pub const WRITES_OPENMP: &Program = &program!("writes.cpp", Native);
+pub const COMPILED: &[&Program] =
+    &[STREAM, RADIX, SEGMENTED, COMPARISON, OPENMP, IPS4O, WRITES, WRITES_OPENMP];
 
 const HEADERS: [Program; 3] =
     [program!("common.h", Portable), program!("host.h", Portable), program!("device.cuh", Cuda)];
+/// Headers that only the programs which name them depend on.
+const OPTIONAL_HEADERS: &[Program] = &[program!("openmp.h", Native), program!("melt.h", Portable)];
 
 fn tool(variable: &str, default: &str) -> Command {
     Command::new(env::var_os(variable).unwrap_or(default.into()))
@@ -78,10 +83,15 @@ impl Program {
         compiler
     }
 
+    fn optional_headers(&self) -> impl Iterator<Item = &Self> {
+        OPTIONAL_HEADERS.iter().filter(|header| self.source.contains(header.file))
+    }
+
     /// A name that changes with whatever the compiled program depends on.
     fn cached_name(&self) -> OsString {
         let mut hasher = DefaultHasher::new();
         (self, HEADERS).hash(&mut hasher);
+        self.optional_headers().for_each(|header| header.hash(&mut hasher));
         if self.language == Language::Native {
             let processors = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
             processors.lines().find(|line| line.starts_with("flags")).hash(&mut hasher);
@@ -103,7 +113,7 @@ impl Program {
     fn compile(&self, folder: &Path, path: &Path) -> Result<()> {
         fs::create_dir_all(folder)?;
         let scratch = tempfile::tempdir_in(folder)?;
-        for file in HEADERS.iter().chain([self]) {
+        for file in HEADERS.iter().chain(self.optional_headers()).chain([self]) {
             fs::write(scratch.path().join(file.file), file.source)?;
         }
         let mut compiler = self.compiler();

@@ -8,6 +8,7 @@ mod search;
 mod segmented;
 mod sort;
 mod stream;
+mod writes;
 
 use granum::prelude::*;
 
@@ -21,6 +22,7 @@ pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
     segmented::gpu(table);
     comparison::gpu(table);
     search::gpu(table);
+    writes::gpu(table);
     overhead::gpu(table);
 }
 
@@ -31,4 +33,5 @@ pub fn cpu<E: ExecutionSpace>(table: &mut Table<E>) {
     segmented::cpu(table);
     comparison::cpu(table);
     search::cpu(table);
+    writes::cpu(table);
 }
