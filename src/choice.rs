@@ -132,6 +132,21 @@ impl AnySpace {
         }
     }
 
+    /// It as a type that all GPU backends share, unless it is the CPU. Where
+    /// [`with_backend!`](crate::with_backend) compiles generic code for each, this needs it once.
+    #[cfg(any(feature = "cuda", feature = "hip", feature = "vulkan"))]
+    pub fn to_gpu(&self) -> Option<crate::AnyGpu> {
+        match self.clone() {
+            Self::Rayon(_) => None,
+            #[cfg(feature = "cuda")]
+            Self::Cuda(space) => Some(space.into()),
+            #[cfg(feature = "hip")]
+            Self::Hip(space) => Some(space.into()),
+            #[cfg(feature = "vulkan")]
+            Self::Vulkan(space) => Some(space.into()),
+        }
+    }
+
     fn first_gpu() -> Result<Self> {
         let (cpu, gpus) = CHOICES.split_last().expect("the CPU is always a choice");
         let mut reasons = String::new();

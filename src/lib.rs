@@ -39,6 +39,8 @@ pub use granum_backend_rayon::Rayon;
 #[cfg(feature = "vulkan")]
 pub use granum_backend_vulkan::Vulkan;
 pub use granum_core::*;
+#[cfg(any(feature = "cuda", feature = "hip", feature = "vulkan"))]
+pub use granum_gpu::AnyGpu;
 #[cfg(feature = "mpi")]
 pub use granum_mpi as mpi;
 

@@ -19,6 +19,8 @@ mod table;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+#[cfg(any(feature = "cuda", feature = "vulkan", feature = "hip"))]
+use granum::AnyGpu;
 use granum::prelude::*;
 use regex_lite::Regex;
 
@@ -80,14 +82,15 @@ fn run() -> Result<()> {
         return selected.try_for_each(|peer| peer.build().map(drop));
     }
     let mut session = Session::new(&options)?;
+    // All GPU rows share one type of space, so that they are compiled once.
     #[cfg(feature = "cuda")]
-    session.run("cuda", || Cuda::new(0), rows::gpu)?;
+    session.run("cuda", || Cuda::new(0).map(AnyGpu::from), rows::gpu)?;
     #[cfg(all(feature = "vulkan", feature = "cuda"))]
-    session.run_against_cuda("vulkan", || Vulkan::new(0), rows::gpu)?;
+    session.run_against_cuda("vulkan", || Vulkan::new(0).map(AnyGpu::from), rows::gpu)?;
     #[cfg(all(feature = "vulkan", not(feature = "cuda")))]
-    session.run_without_peer("vulkan", || Vulkan::new(0), rows::gpu)?;
+    session.run_without_peer("vulkan", || Vulkan::new(0).map(AnyGpu::from), rows::gpu)?;
     #[cfg(feature = "hip")]
-    session.run_without_peer("hip", || Hip::new(0), rows::gpu)?;
+    session.run_without_peer("hip", || Hip::new(0).map(AnyGpu::from), rows::gpu)?;
     #[cfg(feature = "cpu")]
     session.run("rayon", || Ok(Rayon::new()), rows::cpu)?;
     session.finish()

@@ -53,8 +53,8 @@ impl<'a> Session<'a> {
         open: fn() -> granum::Result<E>,
         rows: fn(&mut Table<E>),
     ) -> Result<()> {
-        let (twins, cuda) =
-            (self.rows(crate::rows::gpu), std::cell::LazyCell::new(|| Cuda::new(0)));
+        let twins = self.rows(crate::rows::gpu);
+        let cuda = std::cell::LazyCell::new(|| Cuda::new(0).map(granum::AnyGpu::from));
         self.run_against(backend, open, rows, |session, row| {
             let outcome = match session.outcomes.get(&("cuda", row.name.clone())) {
                 Some(outcome) => *outcome,

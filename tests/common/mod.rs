@@ -11,6 +11,7 @@ use rand::rngs::StdRng;
 pub use rand::{Rng, SeedableRng};
 
 /// Turns each `fn name(exec)` into a test that is generic over the space, which it knows as `E`.
+/// All GPU backends share one type, so that the suite is compiled once for them.
 #[macro_export]
 macro_rules! suite {
     ($($(#[$attribute:meta])* fn $name:ident($exec:ident) $body:block)*) => {$(
@@ -21,7 +22,12 @@ macro_rules! suite {
                 $body;
                 Ok(())
             }
-            granum::with_backend!(|exec| generic(exec))
+            let _chosen = granum::AnySpace::from_env()?;
+            #[cfg(any(feature = "cuda", feature = "hip", feature = "vulkan"))]
+            if let Some(gpu) = _chosen.to_gpu() {
+                return generic(&gpu);
+            }
+            generic(&granum::Rayon::new())
         }
     )*};
 }

@@ -10,4 +10,4 @@ mod space;
 mod strategy;
 pub mod streams;
 
-pub use space::{DeviceMemory, Gpu};
+pub use space::{AnyDriver, AnyGpu, DeviceMemory, Family, Gpu};

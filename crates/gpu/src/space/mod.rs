@@ -1,5 +1,6 @@
 //! The execution space of every GPU backend: a thin generic layer over the runtime.
 
+mod any;
 mod arguments;
 mod interop;
 mod launch;
@@ -16,6 +17,8 @@ use granum_core::space::{Backend, Graph, Reduction, Strategy};
 use granum_core::{
     Error, Kernel, MemorySpace, Operator, Plain, Prefix, Properties, Result, Team, TeamShape,
 };
+
+pub use any::{AnyDriver, AnyGpu, Family};
 
 use crate::driver::Driver;
 use crate::runtime::{Block, Context, Instance};
@@ -36,8 +39,11 @@ pub struct Gpu<D> {
 pub struct DeviceMemory<D>(PhantomData<D>);
 
 // SAFETY: it does not claim to be host memory.
-unsafe impl<D: Driver> MemorySpace for DeviceMemory<D> {
-    const NAME: &'static str = D::NAME;
+unsafe impl<D: Family> MemorySpace for DeviceMemory<D> {
+    const NAME: &'static str = match D::DRIVER {
+        Some(name) => name,
+        None => "GPU",
+    };
     const HOST: bool = false;
 }
 
@@ -59,7 +65,9 @@ impl<D: Driver> Gpu<D> {
     pub fn devices() -> Result<Vec<Properties>> {
         D::devices()
     }
+}
 
+impl<D: Family> Gpu<D> {
     /// Gives the memory of dropped views, which the device's pool keeps for reuse, back to the
     /// driver: for another library or process to have.
     pub fn trim(&self) {
@@ -75,7 +83,7 @@ impl<D: Driver> Gpu<D> {
     }
 }
 
-impl<D: Driver> fmt::Debug for Gpu<D> {
+impl<D: Family> fmt::Debug for Gpu<D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Properties { backend, ordinal, name, .. } = self.properties();
         write!(f, "{backend}:{ordinal} ({name})")
@@ -92,7 +100,7 @@ fn aligned_size(label: &str, layout: Layout) -> Result<usize> {
 }
 
 // SAFETY: the runtime orders work, tracks hazards and stages all host memory.
-unsafe impl<D: Driver> Backend for Gpu<D> {
+unsafe impl<D: Family> Backend for Gpu<D> {
     type Memory = DeviceMemory<D>;
 
     fn properties(&self) -> &Properties {
@@ -106,11 +114,12 @@ unsafe impl<D: Driver> Backend for Gpu<D> {
 
     fn owner(allocation: Option<&Allocation>) -> Result<Self> {
         let home = allocation.and_then(Allocation::downcast).map(Block::home);
-        match home.filter(|home| home.context().properties().backend == D::NAME) {
+        let is_ours = |backend| D::DRIVER.is_none_or(|name| name == backend);
+        match home.filter(|home| is_ours(home.context().properties().backend)) {
             Some(home) => Ok(Self::on(home.clone())),
             None => Err(Error::WrongDevice {
                 label: Region { allocation, address: 0 }.label().into(),
-                expected: D::NAME.into(),
+                expected: Self::Memory::NAME.into(),
                 found: allocation.map_or("host memory".into(), |found| found.memory().place()),
             }),
         }
