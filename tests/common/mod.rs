@@ -2,6 +2,8 @@
 
 #![allow(dead_code, unused_imports, reason = "each test program uses a part")]
 
+pub mod spaces;
+
 use std::fmt::Debug;
 
 use granum::prelude::*;
@@ -11,7 +13,6 @@ use rand::rngs::StdRng;
 pub use rand::{Rng, SeedableRng};
 
 /// Turns each `fn name(exec)` into a test that is generic over the space, which it knows as `E`.
-/// All GPU backends share one type, so that the suite is compiled once for them.
 #[macro_export]
 macro_rules! suite {
     ($($(#[$attribute:meta])* fn $name:ident($exec:ident) $body:block)*) => {$(
@@ -22,12 +23,7 @@ macro_rules! suite {
                 $body;
                 Ok(())
             }
-            let _chosen = granum::AnySpace::from_env()?;
-            #[cfg(any(feature = "cuda", feature = "hip", feature = "vulkan"))]
-            if let Some(gpu) = _chosen.to_gpu() {
-                return generic(&gpu);
-            }
-            generic(&granum::Rayon::new())
+            $crate::common::spaces::run(generic, generic)
         }
     )*};
 }
