@@ -31,11 +31,11 @@ pub use num_complex::Complex;
 pub use number::{Atomic, ComplexPart, Integer, Number, Real, bit_cast, zeroed};
 pub use properties::{DeviceKind, Properties};
 pub use reducer::{ArgMax, ArgMin, ArgMinMax, Fold, Max, Min, MinMax, Operator, Reducer, Sum};
-pub use space::{Auto, ExecutionSpace, Graph, Prefix, TeamShape, Teams};
+pub use space::{Auto, ExecutionSpace, Graph, MdRange, Prefix, TeamShape, Teams};
 pub use team::{Lane, Private, Scratch, Team, Thread, Warp};
 pub use view::{
-    AtomicView, ColumnMajor, DynamicView, Param, RawView, RowMajor, Step, Strided, View, ViewMut,
-    ViewRef, deep_copy,
+    AtomicView, ColumnMajor, DynamicView, Fixed, OffsetRef, OffsetView, Param, RawView, RowMajor,
+    Step, Strided, View, ViewMut, ViewRef, deep_copy,
 };
 pub use workers::{Workers, share};
 
@@ -44,9 +44,9 @@ pub mod prelude {
     pub use crate::space::Backend as _;
     pub use crate::{
         ArgMax, ArgMin, ArgMinMax, AtomicView, Auto, ColumnMajor, DeviceType, DynamicView,
-        ExecutionSpace, Fold, Host, Integer, Kernel, Lane, Max, MemorySpace, Min, MinMax, Number,
-        Operator, Param, Plain, Private, Real, RowMajor, Step, Strided, Sum, Team, Teams, View,
-        ViewMut, ViewRef, Warp, deep_copy, device, kernel,
+        ExecutionSpace, Fixed, Fold, Host, Integer, Kernel, Lane, Max, MdRange, MemorySpace, Min,
+        MinMax, Number, OffsetView, Operator, Param, Plain, Private, Real, RowMajor, Step, Strided,
+        Sum, Team, Teams, View, ViewMut, ViewRef, Warp, deep_copy, device, kernel,
     };
 }
 

@@ -84,6 +84,9 @@ pub trait Packer<'p> {
     /// A view that the kernel uses; without an allocation, it is a borrowed host slice.
     fn view(&mut self, allocation: Option<&'p Allocation>, access: Access);
 
+    /// The strides of a view that the kernel uses.
+    fn strides(&mut self, _strides: &[usize]) {}
+
     /// The kernel holds a Rust reference, so a copy of it must not outlive the launch.
     fn reference(&mut self) {}
 }

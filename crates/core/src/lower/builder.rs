@@ -110,7 +110,7 @@ impl Lowerer {
     }
 
     /// Lowers `body` into a list of its own. The result is `None` if its end is never reached.
-    fn nested<T>(
+    pub(super) fn nested<T>(
         &mut self,
         body: impl FnOnce(&mut Self) -> Flow<T>,
     ) -> Flow<(Vec<Statement>, Option<T>)> {

@@ -32,7 +32,7 @@ impl Lowerer {
         self.faults.state = Some((state, site, [a, b]));
     }
 
-    fn fault_state(&self) -> (Operand, Variable, [Variable; 2]) {
+    pub(super) fn fault_state(&self) -> (Operand, Variable, [Variable; 2]) {
         self.faults.state.expect("faults are set up first")
     }
 

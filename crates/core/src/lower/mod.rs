@@ -14,6 +14,7 @@ pub(crate) mod entry;
 mod expr;
 pub(crate) mod fault;
 mod fold;
+mod guards;
 pub(crate) mod memory;
 mod pattern;
 pub(crate) mod place;
@@ -24,6 +25,7 @@ pub(crate) mod team;
 mod tidy;
 mod value;
 pub(crate) mod warp;
+pub(crate) mod weight;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -185,6 +187,8 @@ impl Lowerer {
     fn finish(mut self) -> std::result::Result<Program, Refusal> {
         self.program.body = self.lists.pop().expect("the outermost list").1;
         self.place_reserve();
+        let site = self.fault_state().1;
+        guards::gather(&mut self.program, site);
         tidy::tidy(&mut self.program);
         // Well-typed Rust breaks the IR's rules only by carrying a closure out of a branch.
         match crate::ir::validate(&self.program) {

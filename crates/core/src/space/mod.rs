@@ -2,6 +2,9 @@
 
 mod backend;
 mod graph;
+mod md_range;
+pub(crate) mod nest;
+mod pieces;
 mod policy;
 pub(crate) mod shape;
 mod split;
@@ -10,9 +13,12 @@ mod work;
 
 pub use backend::{Backend, HostLauncher, Reduction, Strategy};
 pub use graph::{Graph, Replay};
+pub use md_range::MdRange;
+pub use pieces::{Chunks, Columns, Rows, Tiles};
 pub use policy::Policy;
 pub use shape::{Auto, Lanes, TeamShape};
-pub use split::{Chunks, Parts, Rows, Split};
+pub(crate) use split::Elements;
+pub use split::{Parts, Split};
 pub use teams::Teams;
 pub use work::{Append, Plan, Work};
 
@@ -40,6 +46,8 @@ pub struct Prefix<T> {
 /// |---|---|
 /// | `a..b` | `\|i\|` |
 /// | `&mut view` | `\|i, element\|`, or `\|[i, j], element\|` at rank 2 |
+/// | `MdRange::new([a..b, c..d])` | `\|[i, j]\|` |
+/// | `MdRange::new([a..b, c..d]).over(&mut view)` | `\|[i, j], element\|` |
 /// | `view.rows_mut()`, `view.chunks_mut(n)` | `\|i, part\|` |
 /// | `(&mut a, b.rows_mut())` | `\|i, (element, row)\|` |
 /// | `Teams::new(count, size)` | `\|team\|` |

@@ -3,12 +3,12 @@
 use std::marker::PhantomData;
 
 use super::{Backend, Plan, Reduction, Work};
-use crate::{Kernel, MemorySpace, Operator, Reducer, Result, kernel};
+use crate::{Kernel, Operator, Reducer, Result, kernel};
 
-/// What a launch runs over: flat [`Work`] or [`Teams`](super::Teams).
+/// What a launch runs over: flat [`Work`], an [`MdRange`](super::MdRange) or [`Teams`](super::Teams).
 #[diagnostic::on_unimplemented(
     message = "a launch cannot run over `{Self}`",
-    note = "pass a range of `usize`, `&mut view`, `view.rows_mut()`, a tuple of those, or `Teams`"
+    note = "pass a range of `usize`, an `MdRange`, `&mut view`, `view.rows_mut()`, a tuple of those, or `Teams`"
 )]
 pub trait Policy: Sized {
     /// What the kernel is called with.
@@ -89,13 +89,7 @@ impl<W: Work> Policy for W {
         label: &'static str,
         kernel: impl Kernel<W::Args, Output = ()>,
     ) -> Result<()> {
-        let plan = self.plan()?;
-        if const { W::Plan::HAS_RUNS && E::Memory::HOST } {
-            return launch_runs(exec, label, plan, kernel);
-        }
-        // SAFETY: each position comes once.
-        let item = kernel!(|position| kernel.run(unsafe { plan.arguments(position) }));
-        exec.launch_range(label, plan.count(), item)
+        self.plan()?.launch(exec, label, kernel)
     }
 
     #[inline]
@@ -106,41 +100,37 @@ impl<W: Work> Policy for W {
         kernel: impl Kernel<W::Args, Output = T>,
         destination: D,
     ) -> Result<D::Output> {
-        let (plan, label) = (self.plan()?, kernel.label());
-        let item = kernel!(|position: usize| {
-            // SAFETY: each position comes once.
-            reducer.lift(plan.ordinal(position), kernel.run(unsafe { plan.arguments(position) }))
-        });
-        destination.receive(
-            exec,
-            Reduction {
-                label,
-                len: plan.count(),
-                operator: reducer.operator(),
-                item,
-                workspace: None,
-            },
-        )
+        self.plan()?.reduce(exec, reducer, kernel, destination)
     }
 }
 
-/// Gives a CPU each piece of a row as a loop, which finds its first index once and can vectorise.
-fn launch_runs<P: Plan>(
+/// Launches an index for each position.
+#[inline]
+pub(super) fn launch_flat<P: Plan>(
+    plan: P,
     exec: &impl Backend,
     label: &'static str,
-    plan: P,
     kernel: impl Kernel<P::Args, Output = ()>,
 ) -> Result<()> {
-    /// Long rows are cut, so that a few of them still occupy every core.
-    const PIECE: usize = 2048;
-    let run = plan.run_len().max(1);
-    let pieces = run.div_ceil(PIECE);
-    let piece = kernel!(|number: usize| {
-        let (row, start) =
-            if pieces == 1 { (number, 0) } else { (number / pieces, number % pieces * PIECE) };
-        let len = PIECE.min(run - start);
-        // SAFETY: the pieces divide the runs, and each comes once.
-        unsafe { plan.for_each_in_run(row * run + start, len, |arguments| kernel.run(arguments)) }
+    // SAFETY: each position comes once.
+    let item = kernel!(|position| kernel.run(unsafe { plan.arguments(position) }));
+    exec.launch_range(label, plan.count(), item)
+}
+
+/// Reduces an item for each position.
+#[inline]
+pub(super) fn reduce_flat<P: Plan, T, R: Reducer<T>, D: Destination<R::Operator>>(
+    plan: P,
+    exec: &impl Backend,
+    label: &'static str,
+    reducer: R,
+    kernel: impl Kernel<P::Args, Output = T>,
+    destination: D,
+) -> Result<D::Output> {
+    let item = kernel!(|position: usize| {
+        // SAFETY: each position comes once.
+        reducer.lift(plan.ordinal(position), kernel.run(unsafe { plan.arguments(position) }))
     });
-    exec.launch_range(label, plan.count() / run * pieces, piece)
+    let (len, operator) = (plan.count(), reducer.operator());
+    destination.receive(exec, Reduction { label, len, operator, item, workspace: None })
 }

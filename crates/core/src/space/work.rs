@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Parts, Split};
+use super::nest::Coordinates;
+use super::policy::{Destination, launch_flat, reduce_flat};
+use super::{Backend, Parts, Split};
 use crate::language::Environment;
-use crate::{DeviceType, Error, Result, device};
+use crate::{DeviceType, Error, Kernel, Reducer, Result, device};
 
 /// The indices of a flat launch: a range, or views to write ([`Split`]).
 ///
@@ -31,9 +33,6 @@ pub trait Plan: Environment {
     /// What the kernel is called with.
     type Args;
 
-    /// Whether [`for_each_in_run`](Self::for_each_in_run) is cheaper than taking positions singly.
-    const HAS_RUNS: bool = false;
-
     /// The number of calls.
     fn count(&self) -> usize;
 
@@ -47,21 +46,29 @@ pub trait Plan: Environment {
     /// `position` is below the count, and no other lane has those arguments.
     unsafe fn arguments(&self, position: usize) -> Self::Args;
 
-    /// The length of the runs that the positions fall into.
-    fn run_len(&self) -> usize {
-        self.count()
+    #[doc(hidden)]
+    #[host]
+    #[inline]
+    fn launch(
+        self,
+        exec: &impl Backend,
+        label: &'static str,
+        kernel: impl Kernel<Self::Args, Output = ()>,
+    ) -> Result<()> {
+        launch_flat(self, exec, label, kernel)
     }
 
-    /// Calls `f` with the arguments of `len` positions from `first`.
-    ///
-    /// # Safety
-    ///
-    /// As for [`arguments`](Self::arguments), and they lie in one run.
-    unsafe fn for_each_in_run(&self, first: usize, len: usize, f: impl Fn(Self::Args)) {
-        for position in first..first + len {
-            // SAFETY: the caller vouches for it.
-            f(unsafe { self.arguments(position) });
-        }
+    #[doc(hidden)]
+    #[host]
+    #[inline]
+    fn reduce<T, R: Reducer<T>, D: Destination<R::Operator>>(
+        self,
+        exec: &impl Backend,
+        reducer: R,
+        kernel: impl Kernel<Self::Args, Output = T>,
+        destination: D,
+    ) -> Result<D::Output> {
+        reduce_flat(self, exec, kernel.label(), reducer, kernel, destination)
     }
 }
 
@@ -104,7 +111,7 @@ impl Plan for Indices {
 
 /// Parts that are known to be consistent.
 #[derive(Clone, Copy, DeviceType)]
-pub struct Checked<P>(P);
+pub struct Checked<P>(pub(super) P);
 
 // SAFETY: split views are exclusive.
 unsafe impl<S: Split> Work for S {
@@ -121,20 +128,6 @@ unsafe impl<S: Split> Work for S {
 #[device]
 impl<P: Parts> Plan for Checked<P> {
     type Args = (P::Index, P::Item);
-    const HAS_RUNS: bool = P::IS_NESTED;
-
-    fn run_len(&self) -> usize {
-        self.0.run_len()
-    }
-
-    unsafe fn for_each_in_run(&self, first: usize, len: usize, f: impl Fn(Self::Args)) {
-        let start = self.0.index_at(first);
-        for steps in 0..len {
-            let index = self.0.index_after(start, first, steps);
-            // SAFETY: the parts are consistent, and the caller vouches for the positions.
-            f((index, unsafe { self.0.item(index, first + steps, P::ORDER) }));
-        }
-    }
 
     fn count(&self) -> usize {
         self.0.count()
@@ -147,6 +140,29 @@ impl<P: Parts> Plan for Checked<P> {
     unsafe fn arguments(&self, position: usize) -> Self::Args {
         // SAFETY: the parts are consistent, and the caller vouches for the position.
         unsafe { self.0.take(position) }
+    }
+
+    #[host]
+    #[inline]
+    fn launch(
+        self,
+        exec: &impl Backend,
+        label: &'static str,
+        kernel: impl Kernel<Self::Args, Output = ()>,
+    ) -> Result<()> {
+        Coordinates::launch(self, exec, label, kernel)
+    }
+
+    #[host]
+    #[inline]
+    fn reduce<T, R: Reducer<T>, D: Destination<R::Operator>>(
+        self,
+        exec: &impl Backend,
+        reducer: R,
+        kernel: impl Kernel<Self::Args, Output = T>,
+        destination: D,
+    ) -> Result<D::Output> {
+        Coordinates::reduce(self, exec, kernel.label(), reducer, kernel, destination)
     }
 }
 

@@ -38,6 +38,7 @@ unsafe impl<K: Kind, T, const R: usize, M, L> DeviceType for ViewBase<Borrowed<'
         self.extents.pack(packer);
         self.strides.pack(packer);
         self.storage.pack(packer);
+        packer.strides(&self.strides);
     }
 
     #[inline(always)]

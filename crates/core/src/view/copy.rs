@@ -2,22 +2,23 @@
 
 use std::marker::PhantomData;
 
-use super::host::copy_on_host;
+use super::relayout::{Relayout, copy_on_host};
 use super::storage::{Borrowed, Kind, Readable, Storage, Writable};
 use super::{Layout, Order, RawView, Strided, View, ViewBase, ViewRef};
-use crate::memory::Access;
-use crate::space::Backend;
-use crate::{Error, Host, MemorySpace, Plain, Result, kernel};
+use crate::memory::{Access, Allocation, Region};
+use crate::space::{Backend, Policy};
+use crate::{Error, Host, MdRange, MemorySpace, Plain, Result, kernel};
 
 /// Copies `source` into `destination`, in order with the launches of `exec`.
 ///
-/// Each view is in host memory or in that of `exec`, and has any layout. A copy that involves host
-/// memory is done with that memory when the call returns.
+/// The views have any layouts, and live anywhere. One on a device that `exec` cannot reach, of any
+/// backend, is copied through the host, in order with the launches that use it. A copy that involves
+/// host memory is done with that memory when the call returns.
 ///
 /// # Errors
 ///
-/// [`Error::ShapeMismatch`] if the extents differ, [`Error::WrongDevice`] if a view is on another
-/// device, and, in a copy to the host, an earlier launch's fault.
+/// [`Error::ShapeMismatch`] if the extents differ, and, in a copy to or through the host, an earlier
+/// launch's fault.
 pub fn deep_copy<S>(
     exec: &impl Backend,
     destination: &mut impl CopyFrom<S>,
@@ -53,10 +54,35 @@ where
 {
     fn copy_from(&mut self, exec: &impl Backend, source: &ViewBase<S, T, R, N, L>) -> Result<()> {
         self.expect_extents(source.extents)?;
+        if const { !M::HOST } {
+            if let Some(allocation) = out_of_reach(exec, self.region())? {
+                return M::copy_on_owner(&allocation.share(), self, source);
+            }
+        }
+        let mut staged = None;
+        if const { !N::HOST } {
+            staged = out_of_reach(exec, source.region())?.map(|_| source.to_host()).transpose()?;
+        }
         // SAFETY: the views come from an exclusive and a shared borrow, and `copy` looks at where
         // they really are before it touches them.
-        copy(exec, unsafe { self.erased() }, unsafe { source.erased() })
+        unsafe {
+            let from = staged.as_ref().map_or_else(|| source.erased(), |staged| staged.erased());
+            copy(exec, self.erased(), from)
+        }
     }
+}
+
+/// The allocation of `region`, if that is on another device than `exec`.
+fn out_of_reach<'a, E: Backend>(exec: &E, region: Region<'a>) -> Result<Option<&'a Allocation>> {
+    let is_own = |owner: E| owner.properties().ordinal == exec.properties().ordinal;
+    if region.is_host() || E::owner(region.allocation).is_ok_and(is_own) {
+        return Ok(None);
+    }
+    if exec.is_capturing() {
+        let (label, reason) = (region.label().into(), "it is on another device");
+        return Err(Error::NotCapturable { label, reason });
+    }
+    Ok(region.allocation)
 }
 
 /// Both views claim to be in the memory of `exec`, but either may be in the host's.
@@ -70,10 +96,10 @@ fn copy<E: Backend, T: Plain, const R: usize>(
         // SAFETY: both regions hold that many bytes, and the borrows keep them apart.
         return unsafe { exec.copy(to.region(), from.region(), to.len() * size_of::<T>()) };
     }
-    let is_foreign = |region: crate::memory::Region| region.is_host() && !E::Memory::HOST;
+    let is_foreign = |region: Region| region.is_host() && !E::Memory::HOST;
     let (to_foreign, from_foreign) = (is_foreign(to.region()), is_foreign(from.region()));
     if !to_foreign && !from_foreign {
-        return relayout(exec, to, from);
+        return exec.dispatch(Relayout { to, from });
     }
     // A transfer has no gaps. The device rearranges its side if it can, since it is the faster.
     let host_order = orders
@@ -97,13 +123,7 @@ fn copy<E: Backend, T: Plain, const R: usize>(
         let _holds = [(to.allocation(), Access::Write), (from.allocation(), Access::Read)]
             .map(|(allocation, access)| allocation.map(|allocation| allocation.hold(access)));
         // SAFETY: both views are in host memory, borrowed and held.
-        unsafe {
-            copy_on_host(
-                extents,
-                (to.pointer.as_ptr(), to.strides),
-                (from.pointer.as_ptr(), from.strides),
-            )
-        };
+        unsafe { copy_on_host(extents, (to.pointer, to.strides), (from.pointer, from.strides)) };
         return Ok(());
     }
     let staged: View<T, R, E::Memory, Strided> =
@@ -111,25 +131,6 @@ fn copy<E: Backend, T: Plain, const R: usize>(
     // SAFETY: as above.
     let (write, read) = unsafe { (staged.restrided(Order::Rows), staged.restrided(Order::Rows)) };
     copy(exec, write, from).and_then(|()| copy(exec, to, read))
-}
-
-/// Copies element by element, in the order of the destination's memory.
-fn relayout<E: Backend, T: Plain, const R: usize>(
-    exec: &E,
-    mut to: RawView<'_, T, R, E::Memory, Strided>,
-    mut from: ViewRef<'_, T, R, E::Memory, Strided>,
-) -> Result<()> {
-    let mut dimensions: [usize; R] = std::array::from_fn(|dimension| dimension);
-    dimensions.sort_by_key(|&dimension| std::cmp::Reverse(to.strides[dimension]));
-    let permuted = |numbers: [usize; R]| dimensions.map(|dimension| numbers[dimension]);
-    (to.extents, to.strides) = (permuted(to.extents), permuted(to.strides));
-    (from.extents, from.strides) = (to.extents, permuted(from.strides));
-    let copy = kernel!(|position| {
-        let index = to.index_at(position);
-        // SAFETY: each position is a different index, in range for both views.
-        unsafe { to.write_unchecked(index, from.read_unchecked(index)) }
-    });
-    exec.launch_range("deep_copy", to.len(), copy)
 }
 
 impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S, T, R, M, L> {
@@ -178,12 +179,13 @@ impl<S: Writable, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<
     /// [`Error::WrongDevice`] if the view is on another device.
     pub fn fill(&mut self, exec: &impl Backend<Memory = M>, value: T) -> Result<()> {
         let view = self.raw();
-        let fill = kernel!(|position| {
-            let offset = if L::ORDER == Order::Unknown {
-                view.offset_of(view.index_at(position))
-            } else {
-                position
-            };
+        if const { R > 1 && matches!(L::ORDER, Order::Unknown) } {
+            // SAFETY: each index comes once, and is in range.
+            let fill = kernel!(|index: [usize; R]| unsafe { view.write_unchecked(index, value) });
+            return MdRange::new(view.extents.map(|extent| 0..extent)).launch(exec, "fill", fill);
+        }
+        let fill = kernel!(|position: usize| {
+            let offset = if R == 1 { view.offset_of([position; R]) } else { position };
             // SAFETY: each position is a different element of the view.
             unsafe { view.element(offset).write(value) }
         });

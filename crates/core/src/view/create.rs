@@ -11,7 +11,7 @@ use crate::space::Backend;
 use crate::{Error, Host, MemorySpace, Plain, Result};
 
 /// The number of elements, if an array of them could exist.
-fn count(extents: &[usize]) -> Option<usize> {
+pub(super) fn count(extents: &[usize]) -> Option<usize> {
     // Strides are products of extents, so those must fit even when another extent is zero.
     let product =
         extents.iter().try_fold(1_usize, |product, &extent| product.checked_mul(extent.max(1)))?;
@@ -33,9 +33,9 @@ impl<T: Plain, const R: usize, M: MemorySpace, L: Layout> View<T, R, M, L> {
                 .fold(size_of::<T>() as u128, |bytes, &n| bytes.saturating_mul(n.max(1) as u128));
             return Err(Error::OutOfMemory { label: label.into(), bytes, space: M::NAME });
         };
+        let strides = super::layout::strides::<L, R>(label, extents)?;
         let allocation = allocate(layout)?;
         let pointer = Pointer::from_address(allocation.memory().address());
-        let strides = L::ORDER.strides(extents);
         Ok(Self { pointer, extents, strides, storage: Owned(allocation), marker: PhantomData })
     }
 
@@ -43,7 +43,7 @@ impl<T: Plain, const R: usize, M: MemorySpace, L: Layout> View<T, R, M, L> {
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfMemory`].
+    /// [`Error::OutOfMemory`], or [`Error::ShapeMismatch`] if the layout fixes another last extent.
     pub fn zeros_in(
         exec: &impl Backend<Memory = M>,
         label: &str,
@@ -56,7 +56,7 @@ impl<T: Plain, const R: usize, M: MemorySpace, L: Layout> View<T, R, M, L> {
         Self::allocate(label, extents, |layout| exec.allocate(label, layout, true))
     }
 
-    /// Allocates a copy of `source`, which is in host memory or in that of `exec`: Kokkos's
+    /// Allocates a copy of `source`, wherever that is, in the memory of `exec`: Kokkos's
     /// `create_mirror_view_and_copy`.
     ///
     /// # Errors
@@ -168,6 +168,7 @@ impl<K: Kind, T: Plain, const R: usize, L: Contiguous> ViewBase<Borrowed<'_, K>,
             let label = "borrowed slice".into();
             return Err(Error::ShapeMismatch { label, expected: extents.into(), found: vec![len] });
         }
+        super::layout::strides::<L, R>("borrowed slice", extents)?;
         Ok(Self::over(items, extents))
     }
 }

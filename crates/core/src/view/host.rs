@@ -3,6 +3,7 @@
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
+use super::relayout::copy_on_host;
 use super::storage::{Readable, Writable};
 use super::{Contiguous, Layout, Order, RowMajor, View, ViewBase, ViewIndex, ViewMut, ViewRef};
 use crate::memory::{Access, Hold, Pointer};
@@ -73,35 +74,12 @@ impl<S: Readable, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<
         unsafe {
             copy_on_host(
                 self.extents,
-                (destination, order.strides(self.extents)),
-                (source.as_ptr(), self.strides),
+                (Pointer::from_host(destination), order.strides(self.extents)),
+                (source, self.strides),
             )
         };
         drop(span);
         Ok(())
-    }
-}
-
-/// Copies every element between two host arrays, each given by its first element and its strides.
-pub(super) unsafe fn copy_on_host<T, const R: usize>(
-    extents: [usize; R],
-    (destination, destination_strides): (*mut T, [usize; R]),
-    (source, source_strides): (*const T, [usize; R]),
-) {
-    let (mut index, mut to, mut from) = ([0; R], 0, 0);
-    for _ in 0..extents.iter().product() {
-        // SAFETY: the caller vouches for the element at each index.
-        unsafe { destination.add(to).write(source.add(from).read()) };
-        for dimension in (0..R).rev() {
-            index[dimension] += 1;
-            (to, from) = (to + destination_strides[dimension], from + source_strides[dimension]);
-            if index[dimension] < extents[dimension] {
-                break;
-            }
-            index[dimension] = 0;
-            to -= extents[dimension] * destination_strides[dimension];
-            from -= extents[dimension] * source_strides[dimension];
-        }
     }
 }
 

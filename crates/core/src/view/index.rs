@@ -1,7 +1,7 @@
 //! Indexing in device code.
 
 use super::storage::{Readable, Storage, Writable};
-use super::{Layout, Order, ViewBase};
+use super::{Layout, ViewBase};
 use crate::language::fault::check_index;
 use crate::language::witness::{Call, Defined};
 use crate::memory::{Access, MemorySpace, Pointer};
@@ -56,31 +56,23 @@ impl ViewIndex<1> for usize {
 impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S, T, R, M, L> {
     /// How many elements from the first the one at `index` is. Nothing is checked.
     pub fn offset_of(&self, index: impl ViewIndex<R>) -> usize {
-        let (index, mut offset) = (index.coordinates(), 0);
-        if R == 1 {
-            // Lowering sees the constants in an index only while it stays out of variables.
-            return index[0] * if L::ORDER == Order::Unknown { self.strides[0] } else { 1 };
+        let (index, mut outer) = (index.coordinates(), 0);
+        if R < 2 {
+            return if R == 0 { 0 } else { index[0] * self.stride(0) };
         }
         #[unroll]
-        for step in 0..R {
+        for step in 1..R {
             let dimension = L::ORDER.dimension(step, R);
-            let is_unit = step == 0 && L::ORDER != Order::Unknown;
-            offset += index[dimension] * if is_unit { 1 } else { self.strides[dimension] };
+            outer += index[dimension] * self.stride(dimension);
         }
-        offset
+        // Lowering sees the constants in an index only while it stays out of variables.
+        let inner = L::ORDER.dimension(0, R);
+        outer + index[inner] * self.stride(inner)
     }
 
     /// The index of the element that comes `position`th in the layout's order, of `len()`.
-    pub fn index_at(&self, mut position: usize) -> [usize; R] {
-        let mut index = [0; R];
-        #[unroll]
-        for step in 0..R {
-            let dimension = L::ORDER.dimension(step, R);
-            let extent = self.extents[dimension].max(1);
-            index[dimension] = if step + 1 == R { position } else { position % extent };
-            position /= extent;
-        }
-        index
+    pub fn index_at(&self, position: usize) -> [usize; R] {
+        L::ORDER.index_at(position, self.extents())
     }
 
     /// The address `offset` elements from the first, for an access by device code.
@@ -92,11 +84,11 @@ impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S
     /// The address of the element at `index`. Out of range, it is a fault.
     #[track_caller]
     pub fn pointer_to(&self, index: impl ViewIndex<R>) -> Pointer<T> {
-        let coordinates = index.coordinates();
-        __target!(check_dimensions!(coordinates, self.extents, 0 1 2 3 4 5 6 7), {
+        let (coordinates, extents) = (index.coordinates(), self.extents());
+        __target!(check_dimensions!(coordinates, extents, 0 1 2 3 4 5 6 7), {
             #[unroll]
             for dimension in 0..R {
-                check_index(coordinates[dimension], self.extents[dimension]);
+                check_index(coordinates[dimension], extents[dimension]);
             }
         });
         self.element(self.offset_of(coordinates))

@@ -4,6 +4,7 @@
 //! them, as `&[T]` and `&mut [T]` do those of a `Vec`. All are [`ViewBase`], which has the methods.
 
 mod atomic;
+mod axis;
 mod capture;
 mod copy;
 mod create;
@@ -14,8 +15,13 @@ mod index;
 mod layout;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod offset;
 mod param;
+pub(crate) mod rank;
 mod raw;
+mod relayout;
+mod reshape;
+mod section;
 pub mod storage;
 mod subview;
 
@@ -26,7 +32,8 @@ pub use copy::{CopyFrom, deep_copy};
 pub use dynamic::{Chunked, DynamicMut, DynamicRaw, DynamicRef, DynamicView};
 pub use host::{HostRead, HostWrite};
 pub use index::ViewIndex;
-pub use layout::{ColumnMajor, Contiguous, Layout, Order, RowMajor, Strided};
+pub use layout::{ColumnMajor, Contiguous, Fixed, Layout, Order, RowMajor, Strided};
+pub use offset::{Offset, OffsetIndex, OffsetRef, OffsetView};
 pub use param::{Param, ParamRef};
 use storage::{Borrowed, Kind, Owned, Readable, Storage, Writable};
 pub use subview::{Selection, Selector, Step};
@@ -79,15 +86,45 @@ pub struct ViewBase<S, T, const R: usize, M, L> {
 
 #[device]
 impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S, T, R, M, L> {
+    /// The dimension whose stride is known to be one; out of range if there is none.
+    const UNIT: usize = match L::ORDER {
+        Order::Rows => R.wrapping_sub(1),
+        Order::Columns => 0,
+        Order::Unknown => usize::MAX,
+    };
+
+    /// The dimension whose ranges have the view's own layout.
+    const OUTERMOST: usize = {
+        let is_columns = matches!(L::ORDER, Order::Columns);
+        assert!(R > 0, "a view of rank 0 cannot be sliced");
+        assert!(!(is_columns && L::IS_FIXED), "a fixed extent cannot be sliced; take a subview");
+        if is_columns { R - 1 } else { 0 }
+    };
+
     /// The length of each dimension.
     pub fn extents(&self) -> [usize; R] {
-        self.extents
+        if L::IS_FIXED {
+            std::array::from_fn(|dimension| self.extent(dimension))
+        } else {
+            self.extents
+        }
     }
 
     /// The length of one dimension.
     #[track_caller]
     pub fn extent(&self, dimension: usize) -> usize {
-        self.extents[dimension]
+        if L::IS_FIXED && dimension == R - 1 { L::LAST } else { self.extents[dimension] }
+    }
+
+    /// One of the [`strides`](Self::strides), as a constant if the layout decides it.
+    fn stride(&self, dimension: usize) -> usize {
+        if dimension == Self::UNIT {
+            1
+        } else if L::IS_FIXED && dimension + 1 == Self::UNIT {
+            L::LAST
+        } else {
+            self.strides[dimension]
+        }
     }
 
     /// The distance between neighbours in each dimension, in elements.
@@ -100,7 +137,7 @@ impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S
         let mut len = 1;
         #[unroll]
         for dimension in 0..R {
-            len *= self.extents[dimension];
+            len *= self.extent(dimension);
         }
         len
     }

@@ -14,7 +14,7 @@ type Ix<const R: usize> = Dim<[usize; R]>;
 impl<K: Kind, T: Plain, const R: usize, L: Layout> ViewBase<Borrowed<'_, K>, T, R, Host, L> {
     fn over_array(first: *const T, shape: &[usize], steps: &[isize]) -> Result<Self> {
         let extents: [usize; R] = std::array::from_fn(|dimension| shape[dimension]);
-        let mut strides = L::ORDER.strides(extents);
+        let mut strides = super::layout::strides::<L, R>("ndarray", extents)?;
         let refuse = |reason: &str| {
             Error::invalid("ndarray", format_args!("the strides {steps:?} are {reason}"))
         };

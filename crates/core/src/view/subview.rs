@@ -179,15 +179,8 @@ impl<'a, K: Kind, T: Plain, const R: usize, M: MemorySpace, L: Layout>
     /// # Errors
     ///
     /// As for [`slice`](Self::slice).
-    pub fn into_slice(mut self, range: impl RangeBounds<usize>) -> Result<Self> {
-        const { assert!(R > 0, "a view of rank 0 cannot be sliced") };
-        let outermost = L::ORDER.dimension(R - 1, R);
-        let range = resolve(self.label(), &range, self.extents[outermost])?;
-        self.extents[outermost] = range.len();
-        if !self.is_empty() {
-            self.pointer = self.pointer.offset(range.start * self.strides[outermost]);
-        }
-        Ok(self)
+    pub fn into_slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        self.narrow(Self::OUTERMOST, range, 1)
     }
 
     /// The [`slice`](Self::slice)s before and from `middle`, for as long as this borrow lasts.

@@ -14,6 +14,7 @@ use std::time::Duration;
 use granum_core::lower::Grid;
 use granum_core::memory::{Access, Allocation, Pointer, Region};
 use granum_core::space::{Backend, Graph, Reduction, Strategy};
+use granum_core::view::CopyFrom;
 use granum_core::{
     Error, Kernel, MemorySpace, Operator, Plain, Prefix, Properties, Result, Team, TeamShape,
 };
@@ -45,6 +46,14 @@ unsafe impl<D: Family> MemorySpace for DeviceMemory<D> {
         None => "GPU",
     };
     const HOST: bool = false;
+
+    fn copy_on_owner<S>(
+        allocation: &Allocation,
+        destination: &mut impl CopyFrom<S>,
+        source: &S,
+    ) -> Result<()> {
+        destination.copy_from(&Gpu::<D>::owner(Some(allocation))?, source)
+    }
 }
 
 impl<D: Driver> Gpu<D> {

@@ -1,0 +1,137 @@
+//! A box on a CPU: each index of a flat launch is a tile.
+
+use std::mem::MaybeUninit;
+
+use super::tiling::{Tiling, fill_tile, for_each_row};
+use crate::space::policy::Destination;
+use crate::space::{Backend, Reduction};
+use crate::view::Order;
+use crate::{Kernel, Operator, Result, device, kernel};
+
+/// The most indices in a default tile: enough to hide the cost of finding it.
+const TILE: usize = 2048;
+/// The tiles that a smaller box is cut into, since each index may be a lot of work.
+const FEWEST_TILES: usize = 256;
+/// The most items of a reduction that are computed in vectors and then combined pairwise.
+const STAGED: usize = 512;
+/// The size of the largest value that is staged.
+const STAGED_VALUE_BYTES: usize = 8;
+/// The most items that are otherwise combined one after another, which counts as pairwise.
+const CHAINED: usize = 16;
+
+#[inline]
+pub(super) fn launch<const R: usize>(
+    exec: &impl Backend,
+    label: &'static str,
+    extents: [usize; R],
+    tile: Option<[usize; R]>,
+    cell: impl Kernel<([usize; R], usize), Output = ()>,
+) -> Result<()> {
+    let tiling = Tiling::new(extents, tile.unwrap_or_else(|| run(extents, TILE)));
+    let tile = kernel!(|number: usize| {
+        visit(&tiling, extents, number, |index, position| cell.call(index, position));
+    });
+    exec.launch_range(label, tiling.count(), tile)
+}
+
+#[inline]
+pub(super) fn reduce<const R: usize, O: Operator, D: Destination<O>>(
+    exec: &impl Backend,
+    label: &'static str,
+    extents: [usize; R],
+    operator: O,
+    cell: impl Kernel<([usize; R], usize), Output = O::Value>,
+    destination: D,
+) -> Result<D::Output> {
+    let tiling =
+        Tiling::new(extents, run(extents, if is_staged::<O>() { STAGED } else { CHAINED }));
+    let item = kernel!(|number: usize| total(&tiling, extents, number, operator, cell));
+    let reduction = Reduction { label, len: tiling.count(), operator, item, workspace: None };
+    destination.receive(exec, reduction)
+}
+
+/// A tile of at most `longest` neighbouring positions. The number of threads has no bearing on it,
+/// and so none on how a reduction rounds.
+fn run<const R: usize>(extents: [usize; R], longest: usize) -> [usize; R] {
+    fill_tile(extents, longest.min(extents.iter().product::<usize>() / FEWEST_TILES))
+}
+
+const fn is_staged<O: Operator>() -> bool {
+    O::COMMUTATIVE && size_of::<O::Value>() <= STAGED_VALUE_BYTES
+}
+
+/// Calls `f` with each index of a tile and its position, in order.
+#[device]
+fn visit<const R: usize>(
+    tiling: &Tiling<usize, R>,
+    extents: [usize; R],
+    number: usize,
+    mut f: impl FnMut([usize; R], usize),
+) {
+    let (corner, tile) = tiling.bounds(number);
+    for_each_row(tile, |row| {
+        let first: [usize; R] = std::array::from_fn(|axis| corner[axis] + row[axis]);
+        let position = Order::Rows.position(first, extents);
+        for step in 0..tile[R - 1] {
+            let mut index = first;
+            index[R - 1] += step;
+            f(index, position + step);
+        }
+    });
+}
+
+/// The combination of a tile's items.
+#[device]
+fn total<const R: usize, O: Operator>(
+    tiling: &Tiling<usize, R>,
+    extents: [usize; R],
+    number: usize,
+    operator: O,
+    cell: impl Kernel<([usize; R], usize), Output = O::Value>,
+) -> O::Value {
+    __target!(
+        if const { is_staged::<O>() } {
+            return staged_total(tiling, extents, number, operator, cell);
+        },
+        ()
+    );
+    let mut total = operator.identity();
+    visit(tiling, extents, number, |index, position| {
+        total = operator.combine(total, cell.call(index, position));
+    });
+    total
+}
+
+/// [`total`] for a run of at most [`STAGED`] positions, in loops that vectorise.
+#[inline(always)]
+fn staged_total<const R: usize, O: Operator>(
+    tiling: &Tiling<usize, R>,
+    extents: [usize; R],
+    number: usize,
+    operator: O,
+    cell: impl Kernel<([usize; R], usize), Output = O::Value>,
+) -> O::Value {
+    let mut stage = [MaybeUninit::uninit(); STAGED];
+    let (corner, tile) = tiling.bounds(number);
+    let (first, slots) = (Order::Rows.position(corner, extents), stage.as_mut_ptr());
+    visit(
+        tiling,
+        extents,
+        number,
+        #[inline(always)]
+        move |index, position| {
+            // SAFETY: the tile's positions follow each other from `first`, and fit in the stage.
+            unsafe { (*slots.add(position - first)).write(cell.run((index, position))) };
+        },
+    );
+    // SAFETY: each position of the tile has been written.
+    let mut items = unsafe { stage[..tile.iter().product()].assume_init_mut() };
+    while items.len() > 1 {
+        let (front, back) = items.split_at_mut(items.len().div_ceil(2));
+        for (left, &right) in front.iter_mut().zip(&*back) {
+            *left = operator.combine(*left, right);
+        }
+        items = front;
+    }
+    items[0]
+}
