@@ -1,11 +1,47 @@
 //! Scratch memory of several dimensions, and of sizes that are known only at the launch.
 
+use granum::Scratch;
 use granum::prelude::*;
 
 use crate::common::*;
 use crate::suite;
 
+#[device]
+fn returned(team: Team, value: u32) -> Scratch<u32> {
+    let mut tile = team.scratch(4);
+    tile[0] = value;
+    #[allow(clippy::needless_return, reason = "the case under test")]
+    return tile;
+}
+
 suite! {
+    fn scratch_that_leaves_its_block_keeps_its_memory(exec) {
+        let mut out = View::zeros(exec, "out", [1])?;
+        exec.parallel_for(Teams::over(&mut out, 8), kernel!(|team, out| {
+            let a = returned(team, 1);
+            let b = 'made: { break 'made returned(team, 2) };
+            let (c, d);
+            {
+                let tile = returned(team, 3);
+                c = move || tile[0];
+            }
+            { d = returned(team, 4) }
+            let e = returned(team, 5);
+            *out = [a[0], b[0], c(), d[0], e[0]];
+        }))?;
+        assert_eq!(out.to_vec()?, [[1, 2, 3, 4, 5]]);
+
+        // One address cannot be both iterations' memory.
+        let error = exec.parallel_for(Teams::new(1, 8), kernel!(|team| {
+            let mut old = team.scratch::<u32>(4);
+            for _ in 0..3 {
+                let new = returned(team, old[0] + 1);
+                old = new;
+            }
+        }));
+        assert!(error.unwrap_err().to_string().contains("outlives the iteration"));
+    }
+
     fn a_launch_hands_over_separate_zeroed_arrays(exec) {
         for (n, m) in [(0, 4), (3, 5), (7, 11), (30, 41)] {
             let mut out = View::zeros(exec, "out", [40, n * m])?;

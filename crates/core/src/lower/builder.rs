@@ -1,6 +1,7 @@
 //! Emits operations and structured control flow.
 
 use super::cell::CellId;
+use super::scratch::may_hold_scratch;
 use super::value::{constant, known};
 use super::{Flow, Lowerer, Stop, Value, fold};
 use crate::ir::{
@@ -209,6 +210,10 @@ impl Lowerer {
     pub(super) fn leave<T>(&mut self, label: Label, value: Value) -> Flow<T> {
         let exit = &mut self.exits[label.0 as usize];
         if !exit.jumped && exit.straight_from == Some(self.lists.len()) {
+            // The scopes that it leaves see no result, so they must not free its scratch.
+            if may_hold_scratch(&value) {
+                self.team.note_scratch_holder(exit.result);
+            }
             exit.straight = Some(value);
         } else {
             exit.jumped = true;

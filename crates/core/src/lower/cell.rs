@@ -104,6 +104,11 @@ impl Lowerer {
         if matches!(value, Value::Undefined) {
             return Ok(());
         }
+        if let Value::Pointer(AddressSpace::Scratch, _) | Value::Closure(_) | Value::Sequence(_) =
+            value
+        {
+            self.team.note_scratch_holder(self.cells[cell.0].root);
+        }
         if matches!(self.cells[cell.0].content, Content::Unshaped) {
             let content = self.shape_for(cell, value);
             self.reshape(cell, content)?;
@@ -118,9 +123,6 @@ impl Lowerer {
                 }
                 if held == AddressSpace::ReadOnly && space == AddressSpace::Global {
                     self.reshape(cell, Content::Pointer(space, address))?;
-                }
-                if space == AddressSpace::Scratch {
-                    self.team.note_scratch_holder(self.cells[cell.0].root);
                 }
                 self.set(address, index, &Value::Scalar(operand))?;
             }

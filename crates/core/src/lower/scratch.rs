@@ -42,7 +42,7 @@ impl Lowerer {
     }
 }
 
-fn may_hold_scratch(value: &Value) -> bool {
+pub(super) fn may_hold_scratch(value: &Value) -> bool {
     match value {
         Value::Pointer(space, _) => *space == AddressSpace::Scratch,
         Value::Reference(_) | Value::Closure(_) | Value::Sequence(_) => true,
