@@ -37,6 +37,13 @@ struct Named {
     name: String, //~ `String` cannot be used in device code
 }
 
+#[derive(DeviceType)] //~ DeviceTypesCannotImplementDrop
+struct Guard(u32);
+
+impl Drop for Guard {
+    fn drop(&mut self) {}
+}
+
 fn kernels(exec: &Rayon, list: Vec<f64>, length: Meters) {
     kernel!(|i: usize| list[i]); //~ `Vec<f64>` cannot be used in device code
     kernel!(|_: usize| host_only(1.0)); //~ `host_only`

@@ -66,7 +66,8 @@ pub(crate) fn teams(
             move || {
                 let kernel = own(kernel);
                 for rank in ranks.take_while(|_| !schedule.is_stopped()) {
-                    kernel.run((Team::native(rank, count, shape),));
+                    // SAFETY: the launch has admitted the kernel for this shape.
+                    kernel.run((unsafe { Team::native(rank, count, shape) },));
                 }
             },
         );

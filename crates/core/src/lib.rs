@@ -58,7 +58,7 @@ pub mod __private {
     pub use crate::language::fault::fail;
     pub use crate::language::syntax::*;
     pub use crate::language::witness::*;
-    pub use crate::language::{Compound, Environment};
+    pub use crate::language::{Compound, DeviceTypesCannotImplementDrop, Environment};
     pub use crate::ops::functions::{array, cmp, compare_variants, mem};
     pub use crate::ops::print::print;
 

@@ -33,6 +33,9 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
         unsafe impl #parameters ::granum::DeviceType for #name #arguments #conditions { #methods }
         #[automatically_derived]
         impl #parameters ::granum::__private::Compound for #name #arguments #conditions {}
+        #[automatically_derived]
+        impl #parameters ::granum::__private::DeviceTypesCannotImplementDrop
+            for #name #arguments #conditions {}
     };
     if can_be_plain && item.generics.lifetimes().next().is_none() {
         // The idle lifetime lets a bound be false: the type is then just not plain.

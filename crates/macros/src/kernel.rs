@@ -74,7 +74,7 @@ pub fn expand(Input { label, closure }: &Input) -> Result<TokenStream> {
                 #allow_generated
                 if false {
                     __granum::never();
-                    return #witness;
+                    return (#witness);
                 }
                 #allow_routed
                 { #native }

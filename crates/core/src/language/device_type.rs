@@ -73,6 +73,13 @@ impl<T: DeviceType + Copy + Send + Sync> Environment for T {}
 #[doc(hidden)]
 pub trait Compound {}
 
+/// Conflicts with a derived type's `Drop`, which a CPU would run and a GPU would not.
+#[doc(hidden)]
+pub trait DeviceTypesCannotImplementDrop {}
+
+#[expect(drop_bounds, reason = "it is about the impl, and fields may need dropping")]
+impl<T: Drop> DeviceTypesCannotImplementDrop for T {}
+
 /// Receives the contents of a kernel at launch.
 ///
 /// A GPU's argument block is an [`ir::Header`](crate::ir::Header) followed by each scalar, in

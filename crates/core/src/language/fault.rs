@@ -34,12 +34,13 @@ pub(crate) fn is_in_launch() -> bool {
     !STOP.get().is_null()
 }
 
-/// Faults at the caller's line. Outside a launch, where nothing would report it, this panics.
+/// Faults at the caller's line. Where nothing would report it, outside a launch or in a program
+/// that cannot unwind, this panics.
 #[cold]
 #[inline(never)]
 #[track_caller]
 pub(crate) fn raise(cause: FaultCause) -> ! {
-    assert!(is_in_launch(), "{cause}");
+    assert!(is_in_launch() && cfg!(panic = "unwind"), "{cause}");
     let caller = panic::Location::caller();
     let location = Location { file: caller.file(), line: caller.line() };
     panic::resume_unwind(Box::new(Unwind(Some(Fault { cause, location }))))

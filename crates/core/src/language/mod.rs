@@ -15,7 +15,9 @@ mod types;
 pub(crate) mod witness;
 
 pub use capture::Capture;
-pub use device_type::{Compound, DeviceType, Environment, Packer, Plain, pack_tag};
+pub use device_type::{
+    Compound, DeviceType, DeviceTypesCannotImplementDrop, Environment, Packer, Plain, pack_tag,
+};
 pub use fault::{catch_fault, check_index, spin_wait};
 pub use kernel::{Entry, Kernel};
 pub use placement::placement_hint;

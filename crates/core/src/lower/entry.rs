@@ -41,6 +41,7 @@ impl Lowerer {
                 let index = self.binary(Binary::Add, first, thread);
                 (index, Value::Scalar(index))
             }
+            Grid::Teams(shape) if shape.size == 0 => return self.refuse("its teams have no lanes"),
             Grid::Teams(shape) => {
                 self.program.threads = shape.size / self.team.lanes_per_thread;
                 self.program.teams_per_unit = shape.teams_per_unit;

@@ -113,8 +113,13 @@ impl Lane {
 
 impl Team {
     /// Team `rank` of `count`, for a backend that runs native code.
+    ///
+    /// # Safety
+    ///
+    /// It goes only to a kernel that [`lower`](lower::lower) accepts for `shape`. Host code could
+    /// keep the references that a phase hands out, and device code cannot.
     #[inline(always)]
-    pub fn native(rank: usize, count: usize, shape: TeamShape) -> Self {
+    pub unsafe fn native(rank: usize, count: usize, shape: TeamShape) -> Self {
         let (size, vector_width) = (shape.size as usize, shape.vector_width as usize);
         Self { rank, count, first_lane: 0, size, vector_width, level: PhantomData }
     }
@@ -182,7 +187,8 @@ impl<L: Level> Group<L> {
         mut state: S,
         f: impl Fn(Lane, S::Item) -> T,
     ) -> Private<T> {
-        // SAFETY: `f` cannot keep the reference: it is `Fn`, and returns plain data.
+        // SAFETY: `f` cannot keep the reference: it is `Fn`, returns plain data, and is device code,
+        // which has no cells.
         self.phase(|lane| f(lane, unsafe { state.item(lane) }))
     }
 

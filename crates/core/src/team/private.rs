@@ -11,7 +11,7 @@ use crate::{DeviceType, Plain, device};
 #[derive(Debug)]
 pub struct Private<T>(pub(super) Box<[T]>);
 
-// SAFETY: it is not `Copy` and no constant, so it is never packed.
+// SAFETY: only a team makes one, and host code has no team, so it is never packed.
 unsafe impl<T> DeviceType for Private<T> {
     fn device_type() -> Type {
         <()>::device_type()

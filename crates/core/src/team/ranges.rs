@@ -157,7 +157,8 @@ impl<L: Level> Group<L> {
         write: impl Fn(PartIndex<S>, Part<S>, Prefix<R::Value>),
     ) -> R::Value {
         let parts = parts_of(views);
-        // SAFETY: each position comes once to each closure, and `f` has ended before `write` starts.
+        // SAFETY: each position comes once to each closure, and `f` has ended before `write`
+        // starts. Device code has no cells in which `f` or the reducer could keep a part.
         unsafe {
             self.scan(
                 0..parts.count(),

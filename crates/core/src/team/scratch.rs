@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 
 use super::Team;
 use crate::language::Environment;
+use crate::language::fault::fail;
 use crate::lower::scratch::{self, SCRATCH_ALIGN};
 use crate::memory::{Allocation, Pointer};
 use crate::space::Append;
@@ -57,8 +58,10 @@ fn bytes_of<T>(extents: &[usize]) -> usize {
 
 fn on_heap<T: Plain>(extents: &[usize]) -> (Pointer<T>, Local) {
     const { assert!(align_of::<T>() <= align_of::<Line>(), "the type is aligned beyond a cache line") };
-    let mut memory: Vec<MaybeUninit<Line>> =
-        Vec::with_capacity(bytes_of::<T>(extents).div_ceil(size_of::<Line>()));
+    let mut memory: Vec<MaybeUninit<Line>> = Vec::new();
+    if memory.try_reserve_exact(bytes_of::<T>(extents).div_ceil(size_of::<Line>())).is_err() {
+        fail("the host has no memory for a team's scratch");
+    }
     (Pointer::from_host(memory.as_mut_ptr().cast()), Local { _memory: memory })
 }
 

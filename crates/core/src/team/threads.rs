@@ -136,7 +136,8 @@ impl Threads {
         write: impl Fn(Thread, PartIndex<S>, Part<S>, Prefix<R::Value>),
     ) -> R::Value {
         let parts = parts_of(views);
-        // SAFETY: each position comes once to each closure, and `f` has ended before `write` starts.
+        // SAFETY: each position comes once to each closure, and `f` has ended before `write`
+        // starts. Device code has no cells in which `f` or the reducer could keep a part.
         unsafe {
             self.scan(
                 0..parts.count(),

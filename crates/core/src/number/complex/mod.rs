@@ -10,7 +10,7 @@ use num_traits::{Float, FloatConst, NumAssign};
 
 use super::{Atomic, Real};
 use crate::language::{Compound, Packer, Type};
-use crate::memory::Pointer;
+use crate::memory::{Access, Pointer};
 use crate::view::{Layout, ViewIndex};
 use crate::{AtomicView, DeviceType, MemorySpace, Plain, device};
 
@@ -64,6 +64,7 @@ impl<T: ComplexPart, const R: usize, M: MemorySpace, L: Layout>
     /// Adds to an element's real part and to its imaginary part, each atomically.
     #[track_caller]
     pub fn add_by_parts(&self, index: impl ViewIndex<R>, value: Complex<T>) {
+        __target!(self.admit(Access::Write), ());
         let parts: Pointer<T> = self.pointer_to(index).cast();
         // SAFETY: the index is checked, a complex number is laid out as its two parts, and all
         // accesses through the view are atomic.
