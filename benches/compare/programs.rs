@@ -51,13 +51,26 @@ pub const IPS4O: &Program = &program!("ips4o.cpp", Portable);
 pub const NUMPY: &Program = &program!("numpy_sort.py", Python);
 pub const WRITES: &Program = &program!("writes.cu", Cuda);
 pub const WRITES_OPENMP: &Program = &program!("writes.cpp", Native);
-pub const COMPILED: &[&Program] =
-    &[STREAM, RADIX, SEGMENTED, COMPARISON, OPENMP, IPS4O, WRITES, WRITES_OPENMP];
+pub const SPMV: &Program = &program!("spmv.cu", Cuda);
+pub const SPMV_OPENMP: &Program = &program!("spmv.cpp", Native);
+pub const COMPILED: &[&Program] = &[
+    STREAM,
+    RADIX,
+    SEGMENTED,
+    COMPARISON,
+    OPENMP,
+    IPS4O,
+    WRITES,
+    WRITES_OPENMP,
+    SPMV,
+    SPMV_OPENMP,
+];
 
 const HEADERS: [Program; 3] =
     [program!("common.h", Portable), program!("host.h", Portable), program!("device.cuh", Cuda)];
 /// Headers that only the programs which name them depend on.
-const OPTIONAL_HEADERS: &[Program] = &[program!("openmp.h", Native), program!("melt.h", Portable)];
+const OPTIONAL_HEADERS: &[Program] =
+    &[program!("openmp.h", Native), program!("melt.h", Portable), program!("spmv.h", Portable)];
 
 fn tool(variable: &str, default: &str) -> Command {
     Command::new(env::var_os(variable).unwrap_or(default.into()))

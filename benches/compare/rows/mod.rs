@@ -7,6 +7,7 @@ mod random;
 mod search;
 mod segmented;
 mod sort;
+mod spmv;
 mod stream;
 mod writes;
 
@@ -17,6 +18,7 @@ use crate::table::Table;
 pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
     stream::gpu(table);
     grid::gpu(table);
+    spmv::gpu(table);
     random::gpu(table);
     sort::gpu(table);
     segmented::gpu(table);
@@ -29,6 +31,7 @@ pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
 pub fn cpu<E: ExecutionSpace>(table: &mut Table<E>) {
     stream::cpu(table);
     grid::cpu(table);
+    spmv::cpu(table);
     sort::cpu(table);
     segmented::cpu(table);
     comparison::cpu(table);
