@@ -15,7 +15,7 @@ use std::time::Instant;
 
 use granum::prelude::*;
 
-use crate::is::{CHECKS, CLASSES, Class, ITERATIONS, count_matches, key};
+use crate::is::{CHECKS, Class, ITERATIONS, count_matches, key};
 
 /// Runs the benchmark, and says whether every result is right.
 fn run<E: ExecutionSpace>(exec: &E, class: &Class) -> granum::Result<bool> {
@@ -61,16 +61,7 @@ fn run<E: ExecutionSpace>(exec: &E, class: &Class) -> granum::Result<bool> {
 }
 
 fn main() -> ExitCode {
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    let class = match &arguments[..] {
-        [] => CLASSES.first(),
-        [name] => CLASSES.iter().find(|class| name.eq_ignore_ascii_case(class.name)),
-        _ => None,
-    };
-    let Some(class) = class else {
-        eprintln!("usage: nas_is [CLASS], where CLASS is S (the default), W or A");
-        return ExitCode::FAILURE;
-    };
+    let Some(class) = Class::from_arguments("nas_is") else { return ExitCode::FAILURE };
     match with_backend!(|exec| run(exec, class)) {
         Ok(true) => {
             println!("verified");
@@ -84,7 +75,7 @@ fn main() -> ExitCode {
 
 #[test]
 fn the_published_ranks_pass_and_others_do_not() -> granum::Result<()> {
-    let [mut class, ..] = CLASSES;
+    let [mut class, ..] = is::CLASSES;
     assert!(with_backend!(|exec| run(exec, &class))?);
     class.ranks[3] += 1;
     assert!(!with_backend!(|exec| run(exec, &class))?);

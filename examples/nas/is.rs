@@ -48,6 +48,21 @@ pub const CLASSES: [Class; 3] = [
     },
 ];
 
+impl Class {
+    /// The class that the command line names. Failing that, it prints how to call `program`.
+    pub fn from_arguments(program: &str) -> Option<&'static Self> {
+        let class = match &Vec::from_iter(std::env::args_os().skip(1))[..] {
+            [] => CLASSES.first(),
+            [name] => CLASSES.iter().find(|class| name.eq_ignore_ascii_case(class.name)),
+            _ => None,
+        };
+        if class.is_none() {
+            eprintln!("usage: {program} [CLASS], where CLASS is S (the default), W or A");
+        }
+        class
+    }
+}
+
 /// Key `index`: the mean of its draws, scaled to `key_bits`.
 #[device]
 pub fn key(index: usize, key_bits: u32) -> u32 {

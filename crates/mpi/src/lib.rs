@@ -44,3 +44,8 @@ pub use decomposition::Decomposition;
 pub use halo::Halo;
 /// The `mpi` crate, whose communicators [`run_on`] takes.
 pub use mpi as rsmpi;
+
+/// Tests the manual's snippets.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/mpi.md")]
+struct Manual;
