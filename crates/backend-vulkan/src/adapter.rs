@@ -93,10 +93,7 @@ impl Adapter {
                 instance.raw.get_physical_device_memory_properties(raw),
             )
         };
-        let computes = |(_, family): &(u32, vk::QueueFamilyProperties)| {
-            family.queue_flags.contains(vk::QueueFlags::COMPUTE)
-        };
-        let Some((queue_family, queue)) = (0..).zip(families).find(computes) else {
+        let Some((queue_family, queue)) = compute_family(families) else {
             return Ok(Err("a compute queue"));
         };
 
@@ -157,6 +154,19 @@ impl Adapter {
     }
 }
 
+/// The queue family to run on, with its index. One that cannot draw comes first: beside graphics,
+/// NVIDIA's units offer teams far less scratch memory, so that few of them run at once.
+fn compute_family(
+    families: Vec<vk::QueueFamilyProperties>,
+) -> Option<(u32, vk::QueueFamilyProperties)> {
+    use vk::QueueFlags as Flags;
+    let computing = (0..).zip(families).filter(|(_, it)| it.queue_flags.contains(Flags::COMPUTE));
+    computing.min_by_key(|(_, it)| {
+        let has = |flag| it.queue_flags.contains(flag);
+        (it.timestamp_valid_bits == 0, !has(Flags::SPARSE_BINDING), has(Flags::GRAPHICS))
+    })
+}
+
 fn extensions(instance: &Instance, device: vk::PhysicalDevice) -> Result<Vec<&'static CStr>> {
     // SAFETY: the device is this instance's.
     let offered = unsafe { instance.raw.enumerate_device_extension_properties(device) };
@@ -215,10 +225,12 @@ fn profile(
     for (operation, feature) in [
         (vk::SubgroupFeatureFlags::BALLOT, Feature::Ballot),
         (vk::SubgroupFeatureFlags::SHUFFLE, Feature::Shuffle),
+        (vk::SubgroupFeatureFlags::SHUFFLE_RELATIVE, Feature::ShuffleRelative),
     ] {
         features.extend(v11.subgroup_supported_operations.contains(operation).then_some(feature));
     }
     let is_lavapipe = v12.driver_id == vk::DriverId::MESA_LLVMPIPE;
+    let is_nvidia = v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY;
     Profile {
         features,
         denormals: widths(
@@ -247,7 +259,8 @@ fn profile(
         ),
         misrounds: is_lavapipe,
         conflates_barriers: is_lavapipe,
-        missubtracts: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
+        missubtracts: is_nvidia,
+        merges_atomics: is_nvidia,
         push_bytes: limits.max_push_constants_size,
         scratch_bytes: limits.max_compute_shared_memory_size,
     }

@@ -21,6 +21,7 @@ pub(crate) enum Feature {
     ScratchAddF64,
     Ballot,
     Shuffle,
+    ShuffleRelative,
     VisibilityChains,
     MaximalReconvergence,
     UniformControlFlow,
@@ -47,6 +48,7 @@ impl Feature {
             Self::ScratchAddF64 => "shaderSharedFloat64AtomicAdd",
             Self::Ballot => "VK_SUBGROUP_FEATURE_BALLOT_BIT",
             Self::Shuffle => "VK_SUBGROUP_FEATURE_SHUFFLE_BIT",
+            Self::ShuffleRelative => "VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT",
             Self::VisibilityChains => "vulkanMemoryModelAvailabilityVisibilityChains",
             Self::MaximalReconvergence => "shaderMaximalReconvergence",
             Self::UniformControlFlow => "shaderSubgroupUniformControlFlow",
@@ -74,6 +76,9 @@ pub(crate) struct Profile {
     /// Whether 64-bit subtraction cannot be trusted. NVIDIA's driver leaves garbage in the high
     /// word of a difference that is also tested for a borrow.
     pub missubtracts: bool,
+    /// Whether the driver tests each atomic addition of a uniform number for lanes that all have one
+    /// address. NVIDIA's does, after which a lane's additions run one by one.
+    pub merges_atomics: bool,
     pub push_bytes: u32,
     pub scratch_bytes: u32,
 }

@@ -8,16 +8,20 @@ use super::control::Exit;
 use super::module::{Id, Type};
 use crate::profile::Feature;
 
-const BOTH_MEMORIES: MemorySemantics =
+pub(super) const BOTH_MEMORIES: MemorySemantics =
     MemorySemantics::UNIFORM_MEMORY.union(MemorySemantics::WORKGROUP_MEMORY);
 const ACQUIRE: MemorySemantics =
     BOTH_MEMORIES.union(MemorySemantics::ACQUIRE).union(MemorySemantics::MAKE_VISIBLE);
 const RELEASE: MemorySemantics =
     BOTH_MEMORIES.union(MemorySemantics::RELEASE).union(MemorySemantics::MAKE_AVAILABLE);
-pub(super) const ACQUIRE_RELEASE: MemorySemantics = BOTH_MEMORIES
-    .union(MemorySemantics::ACQUIRE_RELEASE)
-    .union(MemorySemantics::MAKE_VISIBLE)
-    .union(MemorySemantics::MAKE_AVAILABLE);
+const ACQUIRE_RELEASE: MemorySemantics = acquire_release(BOTH_MEMORIES);
+
+pub(super) const fn acquire_release(memories: MemorySemantics) -> MemorySemantics {
+    memories
+        .union(MemorySemantics::ACQUIRE_RELEASE)
+        .union(MemorySemantics::MAKE_VISIBLE)
+        .union(MemorySemantics::MAKE_AVAILABLE)
+}
 
 impl Emitter<'_> {
     /// The pointer and scope with which every atomic instruction starts.

@@ -4,24 +4,31 @@ use granum_core::ir::AddressSpace::Scratch;
 use granum_core::ir::Binary::{Add, And, Eq, Le, Lt, Ne, Or, Shr, Sub};
 use granum_core::ir::Ordering::Relaxed;
 use granum_core::ir::Scalar::U32;
-use granum_core::ir::{Group, Operand, ShuffleMode};
-use rspirv::spirv::{Capability, Op, Scope, Word};
+use granum_core::ir::{Operand, ShuffleMode};
+use rspirv::spirv::{Capability, MemorySemantics, Op, Scope, Word};
 
 use super::Emitter;
-use super::atomic::ACQUIRE_RELEASE;
+use super::atomic::{BOTH_MEMORIES, acquire_release};
 use super::module::{Id, Type};
 use crate::profile::Feature;
 
 /// Team votes take turns among three scratch words, so that one barrier is enough: while a word
 /// collects votes, the previous one may still be read and the next one is cleared.
 const VOTE_BYTES: u32 = 3 * U32.bytes();
+const VOTE_MEMORY: MemorySemantics = MemorySemantics::WORKGROUP_MEMORY;
 
 impl Emitter<'_> {
-    pub(super) fn barrier(&mut self, group: Group) {
-        let execution = match group {
-            Group::Team => Scope::Workgroup,
-            Group::Lanes(_) => Scope::Subgroup,
-        };
+    pub(super) fn team_barrier(&mut self, memories: MemorySemantics) {
+        if !memories.is_empty() {
+            self.barrier(Scope::Workgroup, memories);
+        }
+    }
+
+    pub(super) fn lanes_barrier(&mut self) {
+        self.barrier(Scope::Subgroup, BOTH_MEMORIES);
+    }
+
+    fn barrier(&mut self, execution: Scope, memories: MemorySemantics) {
         // Without chains, one thread's release does not pass on what a barrier showed to it.
         let widen = self.usage.acquires && !self.module.profile.has(Feature::VisibilityChains);
         let memory = match (widen, self.usage.publishes) {
@@ -29,7 +36,7 @@ impl Emitter<'_> {
             (true, false) => Scope::Workgroup,
             (false, _) => execution,
         };
-        let operands = [execution as u32, memory as u32, ACQUIRE_RELEASE.bits()]
+        let operands = [execution as u32, memory as u32, acquire_release(memories).bits()]
             .map(|operand| self.module.u32(operand).word);
         if execution == Scope::Subgroup && self.module.profile.conflates_barriers {
             self.module.append(Op::MemoryBarrier, None, &operands[1..], &[]);
@@ -58,43 +65,43 @@ impl Emitter<'_> {
             self.module.write(round, first);
             self.vote_round = Some(round);
             self.clear_word(first);
-            self.barrier(Group::Team);
+            self.team_barrier(VOTE_MEMORY);
         }
     }
 
-    pub(super) fn any(&mut self, group: Group, predicate: Id) -> Id {
-        match (group, self.vote_round) {
-            (Group::Lanes(width), _) => {
-                self.barrier(group);
-                let votes = self.ballot(width, predicate);
-                self.module.with(Ne, votes, 0)
-            }
-            (Group::Team, Some(round)) => {
-                let word = self.module.read(U32, round);
-                let first = self.module.u32(self.vote_offset());
-                let next = self.module.with(Add, word, U32.bytes().into());
-                let wraps = self.module.with(Eq, next, (self.vote_offset() + VOTE_BYTES).into());
-                let next = self.module.select(wraps, first, next);
-                self.module.write(round, next);
-                self.clear_word(next);
-                self.vote_in(word, predicate)
-            }
-            (Group::Team, None) => self.vote_in_borrowed_word(predicate),
-        }
+    pub(super) fn any_in_lanes(&mut self, predicate: Id, width: u32) -> Id {
+        self.lanes_barrier();
+        let votes = self.ballot(width, predicate);
+        self.module.with(Ne, votes, 0)
+    }
+
+    /// A vote that is also a barrier for `memories`, of which scratch memory is one.
+    pub(super) fn any_in_team(&mut self, predicate: Id, memories: MemorySemantics) -> Id {
+        let Some(round) = self.vote_round else {
+            return self.vote_in_borrowed_word(predicate, memories);
+        };
+        let word = self.module.read(U32, round);
+        let first = self.module.u32(self.vote_offset());
+        let next = self.module.with(Add, word, U32.bytes().into());
+        let wraps = self.module.with(Eq, next, (self.vote_offset() + VOTE_BYTES).into());
+        let next = self.module.select(wraps, first, next);
+        self.module.write(round, next);
+        self.clear_word(next);
+        self.vote_in(word, predicate, memories)
     }
 
     /// A team vote when the program fills the scratch memory: its first word is saved and restored.
-    fn vote_in_borrowed_word(&mut self, predicate: Id) -> Id {
+    fn vote_in_borrowed_word(&mut self, predicate: Id, memories: MemorySemantics) -> Id {
         let word = self.module.u32(0);
-        self.barrier(Group::Team);
+        self.team_barrier(VOTE_MEMORY);
         let saved = self.atomic_load(U32, Scratch, word, Relaxed);
-        self.barrier(Group::Team);
+        self.team_barrier(VOTE_MEMORY);
         self.clear_word(word);
-        self.barrier(Group::Team);
-        let any = self.vote_in(word, predicate);
-        self.barrier(Group::Team);
+        self.team_barrier(VOTE_MEMORY);
+        let any = self.vote_in(word, predicate, memories);
+        self.team_barrier(VOTE_MEMORY);
         self.atomic_store(saved, Scratch, word, Relaxed);
-        self.barrier(Group::Team);
+        self.team_barrier(VOTE_MEMORY);
         any
     }
 
@@ -104,10 +111,10 @@ impl Emitter<'_> {
     }
 
     /// Collects a team's votes in a scratch word that holds zero.
-    fn vote_in(&mut self, word: Id, predicate: Id) -> Id {
+    fn vote_in(&mut self, word: Id, predicate: Id, memories: MemorySemantics) -> Id {
         let yes = self.module.u32(1);
         self.when(predicate, |this| this.atomic_store(yes, Scratch, word, Relaxed));
-        self.barrier(Group::Team);
+        self.team_barrier(memories);
         let votes = self.atomic_load(U32, Scratch, word, Relaxed);
         self.module.with(Ne, votes, 0)
     }
@@ -160,12 +167,19 @@ impl Emitter<'_> {
                 let lane = self.lane();
                 let module = &mut self.module;
                 let rank = module.with(And, lane, (width - 1).into());
-                let (exists, source) = if mode == ShuffleMode::Up {
-                    (module.binary(Le, by, rank), module.binary(Sub, lane, by))
+                let (exists, relative, step) = if mode == ShuffleMode::Up {
+                    (module.binary(Le, by, rank), Op::GroupNonUniformShuffleUp, Sub)
                 } else {
                     let target = module.binary(Add, rank, by);
-                    (module.with(Lt, target, width.into()), module.binary(Add, lane, by))
+                    (module.with(Lt, target, width.into()), Op::GroupNonUniformShuffleDown, Add)
                 };
+                // A computed source would hold a register for each distance, all through a loop.
+                if module.profile.has(Feature::ShuffleRelative) {
+                    module.capability(Capability::GroupNonUniformShuffleRelative);
+                    let read = module.value(relative, U32, &[scope, value.word, by.word]);
+                    return module.select(exists, read, value);
+                }
+                let source = module.binary(step, lane, by);
                 (Op::GroupNonUniformShuffle, module.select(exists, source, lane))
             }
         };

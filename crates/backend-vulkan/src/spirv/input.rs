@@ -1,7 +1,7 @@
 //! What a thread is given: its arguments and its position.
 
 use granum_core::ir::Scalar::{self, U32, U64};
-use granum_core::ir::{AddressSpace, Argument, Binary};
+use granum_core::ir::{AddressSpace, Argument, Binary, FaultState};
 use rspirv::spirv::{BuiltIn, Capability, Op, StorageClass, Word};
 
 use super::Emitter;
@@ -88,6 +88,18 @@ impl Emitter<'_> {
         let (lane, subgroup) = (self.lane(), self.index(BuiltIn::SubgroupId));
         let first = self.module.with(Binary::Mul, subgroup, self.program.subgroup_size.into());
         self.module.binary(Binary::Add, first, lane)
+    }
+
+    /// The same integer, which the driver cannot tell to be the same in all threads.
+    pub(super) fn per_thread(&mut self, number: Id) -> Id {
+        let Some(&aligned_address) = self.program.arguments.first() else { return number };
+        let (address, thread) = (self.argument(aligned_address), self.thread_index());
+        let module = &mut self.module;
+        let address = module.convert(address, U32);
+        let zero = module.with(Binary::And, address, align_of::<FaultState>() as u64 - 1);
+        let zero = module.binary(Binary::And, zero, thread);
+        let zero = module.convert(zero, number.ty);
+        module.binary(Binary::Add, number, zero)
     }
 
     /// The position in a three-dimensional grid, `x` running fastest. Rows are few enough for 32

@@ -4,31 +4,37 @@ mod arithmetic;
 mod atomic;
 mod control;
 mod convert;
+mod fences;
 mod group;
 mod input;
 mod memory;
 mod module;
 mod singles;
+mod untangle;
 
 use std::collections::HashMap;
 
 use granum_core::ir::{
-    AddressSpace, Label, Operand, Operation, Ordering, Program, Scalar, Shape, Statement, Value,
-    Variable,
+    AddressSpace, AtomicOp, Group, Label, Operand, Operation, Ordering, Program, Scalar, Shape,
+    Statement, Value, Variable,
 };
 use rspirv::spirv::{Capability, ExecutionMode, Op, StorageClass, Word};
 
 use crate::profile::{Feature, Profile};
 use control::{Construct, Exit};
+use fences::Fences;
 use module::{Id, Module, Type};
 
 /// The module for `program`, or what the device lacks to run it.
 pub(crate) fn emit(program: &Program, profile: &Profile) -> Result<Vec<u32>, String> {
-    let program = &singles::as_bits(program);
+    let mut program = singles::as_bits(program);
+    untangle::untangle(&mut program.body);
+    let program = &program;
     let mut emitter = Emitter {
         program,
         module: Module::new(profile),
         usage: Usage::of(program),
+        fences: Fences::of(&program.body),
         values: vec![0; program.values.len()],
         variables: HashMap::new(),
         exits: HashMap::new(),
@@ -49,6 +55,7 @@ struct Emitter<'a> {
     program: &'a Program,
     module: Module<'a>,
     usage: Usage,
+    fences: Fences,
     /// The id of each IR value defined so far.
     values: Vec<Word>,
     variables: HashMap<Variable, Word>,
@@ -77,7 +84,7 @@ struct Usage {
 
 impl Usage {
     fn of(program: &Program) -> Self {
-        use granum_core::ir::Group::{Lanes, Team};
+        use Group::{Lanes, Team};
         let mut usage = Self::default();
         Statement::walk(&program.body, &mut |statement| match *statement {
             Statement::Barrier(group) | Statement::Any(_, group, _) => {
@@ -134,14 +141,24 @@ impl Emitter<'_> {
                 self.store(values, space, address, ordering);
             }
             Statement::Atomic { result, op, space, address, value, ordering } => {
-                let (address, value) = (self.operand(address), self.operand(value));
+                let takes_ranks = (op, space) == (AtomicOp::Add, AddressSpace::Scratch)
+                    && result.is_some()
+                    && matches!((address, value), (Operand::Value(_), Operand::Constant(_)));
+                let (address, mut value) = (self.operand(address), self.operand(value));
+                if takes_ranks && value.ty.is_integer() && self.module.profile.merges_atomics {
+                    value = self.per_thread(value);
+                }
                 let old = self.atomic(op, space, address, value, ordering);
                 result.into_iter().for_each(|result| self.define(result, old));
             }
-            Statement::Barrier(group) => self.barrier(group),
+            Statement::Barrier(Group::Team) => self.team_barrier(self.fences.memories(statement)),
+            Statement::Barrier(Group::Lanes(_)) => self.lanes_barrier(),
             Statement::Any(result, group, predicate) => {
                 let predicate = self.operand(predicate);
-                let any = self.any(group, predicate);
+                let any = match group {
+                    Group::Team => self.any_in_team(predicate, self.fences.memories(statement)),
+                    Group::Lanes(width) => self.any_in_lanes(predicate, width),
+                };
                 self.define(result, any);
             }
             Statement::Ballot { result, width, predicate } => {

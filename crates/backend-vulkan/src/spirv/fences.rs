@@ -1,0 +1,142 @@
+//! Finds the memory that each team barrier must order.
+//!
+//! A barrier that orders device memory waits for all of a thread's loads and stores in flight, so it
+//! does that only between accesses that may conflict. One that has nothing to order is left out.
+//! Whatever a barrier does not order stays pending for the next.
+
+use std::collections::HashMap;
+
+use granum_core::ir::{AddressSpace, Group, Label, Ordering, Statement};
+use rspirv::spirv::MemorySemantics as Memories;
+
+/// The memories that a run of statements may access.
+#[derive(Clone, Copy, PartialEq)]
+struct Accesses {
+    any: Memories,
+    writes: Memories,
+}
+
+impl Accesses {
+    const NONE: Self = Self { any: Memories::empty(), writes: Memories::empty() };
+
+    /// Those of the statement itself. Atomic loads count as writes, since their order matters too.
+    fn of(statement: &Statement) -> Self {
+        let (space, ordering, writes) = match *statement {
+            Statement::Load { space, ordering, .. } => (space, ordering, ordering.is_some()),
+            Statement::Store { space, ordering, .. } => (space, ordering, true),
+            Statement::Atomic { space, ordering, .. } => (space, Some(ordering), true),
+            _ => return Self::NONE,
+        };
+        let any = match space {
+            _ if ordering == Some(Ordering::AcquireRelease) => super::atomic::BOTH_MEMORIES,
+            AddressSpace::Global => Memories::UNIFORM_MEMORY,
+            AddressSpace::Scratch => Memories::WORKGROUP_MEMORY,
+            AddressSpace::ReadOnly => Memories::empty(),
+        };
+        Self { any, writes: if writes { any } else { Memories::empty() } }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self { any: self.any | other.any, writes: self.writes | other.writes }
+    }
+
+    fn without(self, ordered: Memories) -> Self {
+        Self { any: self.any - ordered, writes: self.writes - ordered }
+    }
+
+    fn conflicts(self, other: Self) -> Memories {
+        (self.writes & other.any) | (self.any & other.writes)
+    }
+}
+
+/// The barriers and votes of a program's team, which are known by their addresses.
+#[derive(Default)]
+pub(super) struct Fences {
+    ordered: HashMap<*const Statement, Memories>,
+    /// What follows each barrier, up to the next; and what follows the start of each loop.
+    after: HashMap<*const Statement, Accesses>,
+    /// What is pending at the start of each loop.
+    pending: HashMap<*const Statement, Accesses>,
+    /// What follows each label, or is pending there.
+    labels: HashMap<Label, Accesses>,
+    /// Whether a loop has carried something new to its start, so that another sweep is needed.
+    changed: bool,
+}
+
+impl Fences {
+    pub fn of(body: &[Statement]) -> Self {
+        let mut fences = Self::default();
+        for sweep in [Self::backward, Self::forward] {
+            fences.changed = true;
+            while std::mem::take(&mut fences.changed) {
+                sweep(&mut fences, body, Accesses::NONE);
+            }
+        }
+        fences
+    }
+
+    /// The memories that this barrier or vote of the team must order.
+    pub fn memories(&self, statement: &Statement) -> Memories {
+        self.ordered[&std::ptr::from_ref(statement)]
+    }
+
+    /// What is accessed from the start of `list` up to a barrier, given that for its end.
+    fn backward(&mut self, list: &[Statement], end: Accesses) -> Accesses {
+        list.iter().rev().fold(end, |after, statement| match statement {
+            Statement::Barrier(Group::Team) | Statement::Any(_, Group::Team, _) => {
+                self.after.insert(statement, after);
+                Accesses::NONE
+            }
+            Statement::If(_, then, otherwise) => {
+                self.backward(then, after).and(self.backward(otherwise, after))
+            }
+            Statement::Block(label, body) => {
+                self.labels.insert(*label, after);
+                self.backward(body, after)
+            }
+            Statement::Loop(label, body) => {
+                self.labels.insert(*label, after);
+                let known = *self.after.entry(statement).or_insert(Accesses::NONE);
+                let start = self.backward(body, known).and(known);
+                self.changed |= self.after.insert(statement, start) != Some(start);
+                start
+            }
+            Statement::Break(label) => self.labels[label],
+            _ => after.and(Accesses::of(statement)),
+        })
+    }
+
+    /// What is pending at the end of `list`, given that for its start.
+    fn forward(&mut self, list: &[Statement], start: Accesses) -> Accesses {
+        list.iter().fold(start, |pending, statement| match statement {
+            Statement::Barrier(Group::Team) | Statement::Any(_, Group::Team, _) => {
+                // A vote passes through scratch memory.
+                let mut ordered = Memories::empty();
+                ordered.set(Memories::WORKGROUP_MEMORY, matches!(statement, Statement::Any(..)));
+                ordered |= pending.conflicts(self.after[&std::ptr::from_ref(statement)]);
+                self.ordered.insert(statement, ordered);
+                pending.without(ordered)
+            }
+            Statement::If(_, then, otherwise) => {
+                self.forward(then, pending).and(self.forward(otherwise, pending))
+            }
+            Statement::Block(label, body) => {
+                self.labels.insert(*label, Accesses::NONE);
+                self.forward(body, pending).and(self.labels[label])
+            }
+            Statement::Loop(label, body) => {
+                self.labels.insert(*label, Accesses::NONE);
+                let known = self.pending.entry(statement).or_insert(pending).and(pending);
+                let start = self.forward(body, known).and(known);
+                self.pending.insert(statement, start);
+                self.changed |= start != known;
+                self.labels[label]
+            }
+            Statement::Break(label) => {
+                self.labels.insert(*label, self.labels[label].and(pending));
+                Accesses::NONE
+            }
+            _ => pending.and(Accesses::of(statement)),
+        })
+    }
+}
