@@ -1,7 +1,7 @@
 //! A pass in two launches, in which no team waits for another, for any number of items.
 //!
 //! Each team has a chunk of the items. It counts its chunk's digits in the first launch, and moves
-//! its tiles one after another in the second.
+//! its tiles one after another in the second. The sort's opening count serves its first pass.
 
 use granum::{Plain, Team, device};
 
@@ -23,12 +23,12 @@ pub unsafe fn count<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     (is_retry, index): (bool, u32),
 ) {
     let bits = digit_bits(team, BITS);
-    let row = job.ledger().offset(team.rank() << bits);
     // SAFETY: the chunk is a part of the items, and each team has a row.
     unsafe {
         let round = Round::of(job, is_retry);
         if index < round.passes {
             let pass = round.step(job, index);
+            let row = job.chunk_counts(team.rank(), pass.place);
             let keys = (pass.keys.from.at(0), chunk(team, job.len(), team.size() * N));
             let write = |digit: usize, count: u32| row.offset(digit).write(count);
             tally(team, keys, (1, bits), |key, _| pass.digit.of(key), write);
@@ -40,7 +40,8 @@ pub unsafe fn count<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
 ///
 /// # Safety
 ///
-/// As for [`count`], whose launch comes before this one unless the step can only be a copy.
+/// As for [`count`], whose launch comes before this one unless the step is the sort's first or can
+/// only be a copy.
 #[device]
 pub unsafe fn scatter<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     team: Team,
@@ -65,7 +66,8 @@ pub unsafe fn scatter<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
             }
             let (low, high) = job.count(((pass.place as usize) << bits) + lane.rank());
             let total = ((*high.as_ref() as usize) << u32::BITS) + *low.as_ref() as usize;
-            let row = |rank: usize| *job.ledger().offset((rank << bits) + lane.rank()).as_ref();
+            let row =
+                |rank: usize| *job.chunk_counts(rank, pass.place).offset(lane.rank()).as_ref();
             (total, (0..team.rank()).fold(0, |before, rank| before + row(rank) as usize))
         });
         let (starts, _) = team.scan_lanes(&team.map(|lane| counts[lane].0), 0, |a, b| a + b);

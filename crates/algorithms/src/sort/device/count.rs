@@ -88,7 +88,8 @@ pub unsafe fn tally<K: Plain>(
     });
 }
 
-/// Adds the team's share to the counts of every place. Returns whether it is the last team to do so.
+/// Adds the team's share to the counts of every place, and notes it for a chunked first pass.
+/// Returns whether it is the last team to do so.
 ///
 /// # Safety
 ///
@@ -100,16 +101,19 @@ pub unsafe fn count_places<K: RadixKey, V: Plain, const BITS: u32>(
 ) -> bool {
     let bits = digit_bits(team, BITS);
     assert!(bits == job.digit_bits, "the device's warps are not as wide as it reports");
-    let keys = (job.keys.source.at(0), chunk(team, job.len(), team.size() * COUNTED_ITEMS));
+    let keys = (job.keys.source.at(0), chunk(team, job.len(), job.chunk_step));
     let digit = |key: K, place: u32| {
         (job.coder.code(key) >> (place * bits)).cast::<u32>() & ((1 << bits) - 1)
     };
     let add = |counter: usize, count: u32| {
-        if count > 0 && counter < (job.places as usize) << bits {
+        if counter < (job.places as usize) << bits {
             let (low, high) = job.count(counter);
-            // SAFETY: the job has these counters, and only atomics reach them.
+            // SAFETY: the job has these counters, which only atomics reach, and the team's own rows.
             unsafe {
-                if low.fetch_add(count).overflowing_add(count).1 {
+                if job.is_chunked {
+                    job.chunk_counts(team.rank(), 0).offset(counter).write(count);
+                }
+                if count > 0 && low.fetch_add(count).overflowing_add(count).1 {
                     high.fetch_add(1);
                 }
             }

@@ -56,6 +56,9 @@ pub struct Geometry {
     pub tiles: usize,
     /// Whether the passes are one launch in which teams wait for each other.
     pub is_onesweep: bool,
+    /// The teams of the count have chunks of a multiple of this many items. If passes are chunked,
+    /// those are the chunks of a pass, which saves the first pass a count of its own.
+    pub chunk_step: usize,
     /// The most items that one team sorts by itself.
     pub capacity: usize,
     /// Whether the items are so few that they are sorted in tiles of that size, and merged.
@@ -118,16 +121,22 @@ impl Geometry {
         let min_stride = capacity.div_ceil(STRIDE_DIVISOR);
         let max_stride = len.div_ceil(resident(finish)).clamp(min_stride, capacity);
         let runs = len.div_ceil(min_stride);
+        let is_onesweep = device.forward_progress && onesweep::can_count(len, tiles, places);
+        let (chunk_step, chunks) = match is_onesweep {
+            true => (count.size * COUNTED_ITEMS, resident(count)),
+            false => (pass.size * items, resident(pass)),
+        };
         Ok(Self {
             digit_bits,
             places,
             tiles,
-            is_onesweep: device.forward_progress && onesweep::can_count(len, tiles, places),
+            is_onesweep,
+            chunk_step,
             capacity,
             has_few_tiles: len <= capacity * MERGED_TILES,
             max_stride,
             cuts: if places > SAVED_PASSES { runs + 1 } else { 0 },
-            count: grid(count, len.div_ceil(count.size * COUNTED_ITEMS), resident(count)),
+            count: grid(count, len.div_ceil(chunk_step), chunks),
             pass: grid(pass, tiles, resident(pass)),
             finish: grid(finish, runs, resident(finish) * FINISH_WAVES),
         })

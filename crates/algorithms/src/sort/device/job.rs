@@ -36,6 +36,10 @@ pub struct Job<'a, K, V, B> {
     pub digit_bits: u32,
     pub places: u32,
     pub tiles: usize,
+    /// Whether passes are [`chunked`](super::chunked).
+    pub is_chunked: bool,
+    /// The teams that count every place have chunks of a multiple of this many items.
+    pub chunk_step: usize,
     /// The signals, the low and the high words of each place's counts, and the ledger.
     words: Span<'a, u32>,
     pub plan: Span<'a, Plan>,
@@ -46,7 +50,8 @@ pub struct Job<'a, K, V, B> {
 fn words(geometry: &Geometry) -> (usize, usize) {
     let &Geometry { digit_bits, places, tiles, is_onesweep, pass, .. } = geometry;
     let counters = HEADER_WORDS + ((2 * places as usize) << digit_bits);
-    let all = counters + (if is_onesweep { tiles } else { pass.teams } << digit_bits);
+    let all =
+        counters + (if is_onesweep { tiles } else { pass.teams * places as usize } << digit_bits);
     (all, if is_onesweep { all } else { counters })
 }
 
@@ -69,13 +74,25 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: Plain> Job<'a, K, V, B> {
         geometry: &Geometry,
         mut arena: Arena<'a, E::Memory>,
     ) -> Result<Self> {
-        let &Geometry { digit_bits, places, tiles, cuts, .. } = geometry;
+        let &Geometry { digit_bits, places, tiles, is_onesweep, chunk_step, cuts, .. } = geometry;
         let (all, zeros) = words(geometry);
         let words = Span::take(&mut arena, all)?;
         let (plan, cuts) = (Span::take(&mut arena, 1)?, Span::take(&mut arena, cuts)?);
         // SAFETY: the span has that many words, and the arena gives them to nobody else.
         unsafe { exec.zero(words.region(), zeros * size_of::<u32>()) }?;
-        Ok(Self { keys, values, coder, digit_bits, places, tiles, words, plan, cuts })
+        Ok(Self {
+            keys,
+            values,
+            coder,
+            digit_bits,
+            places,
+            tiles,
+            is_chunked: !is_onesweep,
+            chunk_step,
+            words,
+            plan,
+            cuts,
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -93,8 +110,13 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: Plain> Job<'a, K, V, B> {
         (low, low.offset((self.places as usize) << self.digit_bits))
     }
 
-    /// A row of a word for each digit, for each tile of a onesweep or else each team of a pass.
+    /// A row of a word for each digit, for each tile of a onesweep or else each chunk and place.
     pub fn ledger(&self) -> Pointer<u32> {
         self.words.at(HEADER_WORDS + ((2 * self.places as usize) << self.digit_bits))
+    }
+
+    /// A chunk's row of the ledger for the digit at `place`.
+    pub fn chunk_counts(&self, chunk: usize, place: u32) -> Pointer<u32> {
+        self.ledger().offset((chunk * self.places as usize + place as usize) << self.digit_bits)
     }
 }

@@ -187,7 +187,7 @@ fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
         return exec.parallel_for(geometry.pass.policy(), passes);
     }
     for index in 0..=geometry.places {
-        if index < geometry.places {
+        if index < geometry.places && (is_retry || index > 0) {
             // SAFETY: as above, and steps come in order.
             let count = kernel!("sort: count chunks", |team: Team| unsafe {
                 chunked::count::<K, V, BITS, N>(team, &job, (is_retry, index));
