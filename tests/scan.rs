@@ -59,8 +59,11 @@ suite! {
                 (g.0 * f.0, g.0 as u8 * f.1 + g.1)
             }));
             let mut x = View::from_slice(exec, "maps", &maps)?;
+            let (mut y, expected) = (View::zeros(exec, "y", [len])?, running(&maps, (3, 7), compose));
+            Scan::new(&x, &mut y, operator).initial((3, 7)).run(exec)?;
+            assert_same(&y.to_vec()?, &expected[1..], len);
             Scan::in_place(&mut x, operator).initial((3, 7)).run(exec)?;
-            assert_same(&x.to_vec()?, &running(&maps, (3, 7), compose)[1..], len);
+            assert_same(&x.to_vec()?, &expected[1..], len);
         }
     }
 
@@ -68,7 +71,7 @@ suite! {
         let len = if is_reduced(exec) { 50_000 } else { 5_000_000 };
         let items: Vec<f32> = samples::<f32>(&mut rng(5), len).into_iter().map(f32::abs).collect();
         let exact = running(&items.iter().map(|&x| f64::from(x)).collect::<Vec<_>>(), 0.0, |a, b| a + b);
-        let (x, mut y) = (View::from_slice(exec, "x", &items)?, View::zeros(exec, "y", [len])?);
+        let (mut x, mut y) = (View::from_slice(exec, "x", &items)?, View::zeros(exec, "y", [len])?);
         inclusive_scan(exec, &x, &mut y, Sum)?;
         let first = y.to_vec()?;
         for (found, exact) in first.iter().zip(&exact[1..]) {
@@ -78,6 +81,18 @@ suite! {
             inclusive_scan(exec, &x, &mut y, Sum)?;
             assert_same(&y.to_vec()?, &first, round);
         }
+        // Here each tile's own team gives its total, where above a later one may stand in.
+        Scan::in_place(&mut x, Sum).run(exec)?;
+        assert_same(&x.to_vec()?, &first, "in place");
+    }
+
+    fn an_item_never_sees_what_is_written_for_its_own_index(exec) {
+        let len = if is_reduced(exec) { 30_000 } else { 3_000_000 };
+        let mut x = View::from_slice(exec, "x", &vec![1_u32; len])?;
+        let cells = x.atomic();
+        let write = kernel!(|i: usize, sum: granum::Prefix<u32>| cells.store(i, sum.inclusive));
+        exec.parallel_scan(0..len, Sum, kernel!(|i| cells.load(i)), write)?;
+        assert_same(&x.to_vec()?, &(1..=len as u32).collect::<Vec<_>>(), "through atomics");
     }
 
     fn a_matrix_column_is_scanned_into_a_strided_view(exec) {

@@ -127,8 +127,8 @@ pub unsafe trait Backend: Clone + Send + Sync + 'static {
     /// Calls `sink` once for each index, with the combination of `initial`, if any, and the items
     /// before it and up to it.
     ///
-    /// The item at an index may be computed more than once. If `in_place`, `sink` may overwrite
-    /// what the item at its own index reads, so that item is never computed again afterwards.
+    /// The item at an index may be computed more than once, even after `sink` has had that index.
+    /// If `in_place`, `sink` may overwrite what that item reads, so it is not computed afterwards.
     fn launch_scan<O: Operator>(
         &self,
         scan: Reduction<'_, Self::Memory, O, impl Kernel<(usize,), Output = O::Value>>,

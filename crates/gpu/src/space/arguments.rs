@@ -1,5 +1,6 @@
 //! A kernel's captures as an argument block and a list of allocations.
 
+use granum_core::DeviceType;
 use granum_core::ir::{Constant, Header};
 use granum_core::language::Packer;
 use granum_core::memory::{Access, Allocation};
@@ -26,6 +27,13 @@ pub(super) struct Arguments<'p> {
 }
 
 impl Arguments<'_> {
+    /// Whether `kernel` holds a view that can be written.
+    pub(super) fn may_write(kernel: &impl DeviceType) -> bool {
+        let mut arguments = Arguments::default();
+        kernel.pack(&mut arguments);
+        arguments.uses.iter().any(|&(_, access)| access == Access::Write)
+    }
+
     /// Leaves room for the header.
     #[inline]
     pub(super) fn start(&mut self) {

@@ -21,6 +21,7 @@ use granum_core::{
 
 pub use any::{AnyDriver, AnyGpu, Family};
 
+use self::arguments::Arguments;
 use crate::driver::Driver;
 use crate::runtime::{Block, Context, Instance};
 use crate::strategy::{reduce, scan, tuning};
@@ -215,15 +216,16 @@ unsafe impl<D: Family> Backend for Gpu<D> {
         scan::workspace::<V, Self::Memory>(self.properties(), len)
     }
 
-    // No item is computed after a sink has run for it, so a scan in place needs nothing special.
     fn launch_scan<O: Operator>(
         &self,
         scan: Reduction<'_, Self::Memory, O, impl Kernel<(usize,), Output = O::Value>>,
         initial: Option<O::Value>,
-        _in_place: bool,
+        in_place: bool,
         sink: impl Kernel<(usize, Prefix<O::Value>), Output = ()>,
     ) -> Result<()> {
-        scan::launch(self, scan, initial, sink)
+        // An item that holds an atomic view can see what the sink stores there.
+        let in_place = in_place || Arguments::may_write(&scan.item);
+        scan::launch(self, scan, initial, in_place, sink)
     }
 
     fn capture(&self, record: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {

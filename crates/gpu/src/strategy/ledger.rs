@@ -6,6 +6,9 @@
 //!
 //! Unlike a chain of running prefixes, this fixes the order of every operation, keeps float sums
 //! pairwise, and makes no tile wait for more hops than there are levels.
+//!
+//! It also lets any warp compute any entry, to the same bits. So where a team may never get to run
+//! while another waits for it, the waiting one loses patience and fills the entry in itself.
 
 use std::marker::PhantomData;
 
@@ -16,6 +19,9 @@ use super::words::Pieces;
 
 /// The ticket counter has a cache line to itself, before the entries.
 const TICKET_WORDS: usize = 16;
+
+/// Neighbouring entries: their level, the first one and how many they are.
+type Run = (usize, (usize, usize));
 
 /// The shape of the tree.
 #[derive(Clone, Copy, DeviceType)]
@@ -51,11 +57,11 @@ impl Tree {
         if self.levels > 1 { self.levels + 1 } else { self.levels }
     }
 
-    /// The level, first entry and length of one of those runs, counted from the nearest.
+    /// One of those runs, counted from the nearest.
     ///
     /// The group just before the tile's own is read entry by entry: its total is the one most likely
     /// to be still on its way, as it takes two hops.
-    pub(super) fn part(self, tile: usize, part: usize) -> (usize, (usize, usize)) {
+    pub(super) fn part(self, tile: usize, part: usize) -> Run {
         let (width, level) = (1 << self.shift, part.max(1) - 1);
         let rank = |level: usize| self.ancestor(tile, level) & (width - 1);
         let (first, near) = (self.ancestor(tile, level) - rank(level), rank(1).min(1));
@@ -78,6 +84,8 @@ impl Tree {
 pub(super) struct Ledger<'a, V, M> {
     pub(super) tree: Tree,
     words: RawView<'a, u64, 1, M>,
+    /// The polls after which an entry is given up on; `None` to wait for good.
+    patience: Option<u32>,
     value: PhantomData<V>,
 }
 
@@ -85,9 +93,9 @@ pub(super) struct Ledger<'a, V, M> {
 #[device]
 impl<'a, V: Plain, M: MemorySpace> Ledger<'a, V, M> {
     #[host]
-    pub(super) fn new(tree: Tree, words: RawView<'a, u64, 1, M>) -> Self {
+    pub(super) fn new(tree: Tree, words: RawView<'a, u64, 1, M>, patience: Option<u32>) -> Self {
         assert_eq!(words.len(), tree.words::<V>());
-        Self { tree, words, value: PhantomData }
+        Self { tree, words, patience, value: PhantomData }
     }
 
     /// The next tile. Taking them in the order in which teams start means that every earlier tile
@@ -119,36 +127,77 @@ impl<'a, V: Plain, M: MemorySpace> Ledger<'a, V, M> {
         warp.single(|| unsafe { Pieces::send(room, total, self.entry(level, index)) });
     }
 
-    /// Waits for `count` entries from `first` on, at most a group, and combines them.
+    /// Waits for `count` entries from `first` on, at most a group. Returns the mask of those that
+    /// did not come and, if that is empty, their combination.
     ///
     /// # Safety
     ///
-    /// They exist, teams that have started publish them, and the warp has `room` to itself.
+    /// They exist, and the warp has `room` to itself.
+    pub(super) unsafe fn gather(
+        &self,
+        warp: Warp,
+        room: Pointer<Pieces<V>>,
+        (level, (first, count)): Run,
+        operator: impl Operator<Value = V>,
+    ) -> (u64, V) {
+        let polled = warp.map(|lane| {
+            let (room, entry) = (room.offset(lane.rank()), self.entry(level, first + lane.rank()));
+            // SAFETY: the caller's promise, and what has arrived is a value.
+            unsafe {
+                if lane.rank() < count && Pieces::receive(room, entry, self.patience) {
+                    (false, *room.cast::<V>().as_ref())
+                } else {
+                    (lane.rank() < count, operator.identity())
+                }
+            }
+        });
+        let totals = warp.map(|lane| polled[lane].1);
+        let missing = warp.ballot(&warp.map(|lane| polled[lane].0));
+        (missing, warp.reduce_lanes(&totals, |a, b| operator.combine(a, b)))
+    }
+
+    /// Combines the entries of `run`. It publishes those that do not come, from the entries below
+    /// them, and at level 0 from `tile_total`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`gather`](Self::gather).
     pub(super) unsafe fn combine(
         &self,
         warp: Warp,
         room: Pointer<Pieces<V>>,
-        level: usize,
-        (first, count): (usize, usize),
+        run: Run,
         operator: impl Operator<Value = V>,
+        tile_total: impl Fn(usize) -> V,
     ) -> V {
-        let totals = warp.map(|lane| {
-            if lane.rank() >= count {
-                return operator.identity();
-            }
-            // SAFETY: the caller's promise.
+        let (mut ledger, mut current) = (*self, run);
+        loop {
+            let (level, (first, _)) = current;
+            // SAFETY: the caller's promise, and an entry that exists has a whole group below it.
             unsafe {
-                Pieces::receive(room.offset(lane.rank()), self.entry(level, first + lane.rank()))
+                let (missing, total) = ledger.gather(warp, room, current, operator);
+                let absent = first + missing.trailing_zeros() as usize;
+                if missing == 0 && level == run.0 {
+                    return total;
+                } else if missing == 0 {
+                    self.publish(warp, room, level + 1, first / warp.size(), total);
+                    current = run;
+                } else if level == 0 {
+                    self.publish(warp, room, 0, absent, tile_total(absent));
+                } else {
+                    current = (level - 1, (absent * warp.size(), warp.size()));
+                }
             }
-        });
-        warp.reduce_lanes(&totals, |a, b| operator.combine(a, b))
+            ledger.patience = Some(0);
+        }
     }
 
     /// Publishes a tile's total, and that of each group below level `top` which the tile completes.
+    /// A group with an entry that does not come is left to whoever needs its total.
     ///
     /// # Safety
     ///
-    /// As for [`combine`](Self::combine).
+    /// As for [`gather`](Self::gather).
     pub(super) unsafe fn publish_upwards(
         &self,
         warp: Warp,
@@ -166,8 +215,12 @@ impl<'a, V: Plain, M: MemorySpace> Ledger<'a, V, M> {
                 if level + 1 == top || index % warp.size() != warp.size() - 1 {
                     break;
                 }
-                let others = (index + 1 - warp.size(), warp.size() - 1);
-                total = operator.combine(self.combine(warp, room, level, others, operator), total);
+                let group = (index + 1 - warp.size(), warp.size());
+                let (missing, of_group) = self.gather(warp, room, (level, group), operator);
+                if missing != 0 {
+                    break;
+                }
+                total = of_group;
             }
         }
     }

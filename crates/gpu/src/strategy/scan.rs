@@ -1,8 +1,9 @@
 //! A scan in one pass: each team scans a tile in scratch memory, and learns what precedes it from
 //! the [`Ledger`].
 //!
-//! Where a team cannot count on others to progress, earlier launches fill the ledger, at the cost
-//! of a second read of the items, and nothing ever waits.
+//! Where a team cannot count on others to progress, it computes the items of a tile that keeps it
+//! waiting. If they may be overwritten by then, earlier launches fill the ledger instead, at the cost
+//! of a second read of all items, and nothing ever waits.
 
 use granum_core::memory::{Arena, Pointer};
 use granum_core::space::{Backend, Reduction};
@@ -13,7 +14,7 @@ use granum_core::{
 
 use super::ledger::{Ledger, Tree};
 use super::reduce::load;
-use super::tuning::{self, with_items};
+use super::tuning::{self, Order, with_items};
 use super::words::Pieces;
 
 fn plan<V: Plain>(device: &Properties, len: usize) -> (TeamShape, Tree) {
@@ -50,16 +51,18 @@ pub(crate) fn workspace<V: Plain, M: MemorySpace>(device: &Properties, len: usiz
     Arena::<M>::footprint::<u64>(plan::<V>(device, len).1.words::<V>())
 }
 
-/// Queues the scan.
+/// Queues the scan. If `in_place`, the sink may change what an item is computed from.
 pub(crate) fn launch<E: Backend, O: Operator>(
     exec: &E,
     scan: Reduction<'_, E::Memory, O, impl Kernel<(usize,), Output = O::Value>>,
     initial: Option<O::Value>,
+    in_place: bool,
     sink: impl Kernel<(usize, Prefix<O::Value>), Output = ()>,
 ) -> Result<()> {
     let Reduction { label, len, operator, item, workspace: given } = scan;
     let (shape, tree) = plan::<O::Value>(exec.properties(), len);
-    let is_single_pass = exec.properties().forward_progress;
+    let is_single_pass = exec.properties().forward_progress || !in_place;
+    let (patience, order) = tuning::look_back(exec.properties());
     Arena::with(
         exec,
         given,
@@ -72,10 +75,10 @@ pub(crate) fn launch<E: Backend, O: Operator>(
                 // SAFETY: the range is the view's.
                 unsafe { exec.zero(words.region(), words.len() * size_of::<u64>()) }?;
             }
-            let ledger = Ledger::new(tree, words.raw());
+            let ledger = Ledger::new(tree, words.raw(), patience);
             with_items!(scan, O::Value, ITEMS => {
                 let scan = |pass| {
-                    let kernel = Scan::<_, _, _, _, _, ITEMS> { operator, item, sink, initial, len, ledger, pass };
+                    let kernel = Scan::<_, _, _, _, _, ITEMS> { operator, item, sink, initial, len, ledger, pass, order };
                     exec.launch_teams(label, tree.tiles, shape, kernel)
                 };
                 if is_single_pass && tree.tiles > 1 {
@@ -106,8 +109,8 @@ fn fill_level<E: Backend, V: Plain>(
         let room = team.uninitialized_scratch::<Pieces<V>>(team.size());
         team.for_each_warp(team.size(), |warp| {
             let first = team.rank() * warp.size();
-            let total =
-                ledger.combine(warp, room.pointer(), level - 1, (first, warp.size()), operator);
+            let group = (level - 1, (first, warp.size()));
+            let (_, total) = ledger.gather(warp, room.pointer(), group, operator);
             ledger.publish(warp, room.pointer(), level, team.rank(), total);
         });
     });
@@ -135,6 +138,7 @@ struct Scan<'a, V, O, K, S, M, const ITEMS: usize> {
     len: usize,
     ledger: Ledger<'a, V, M>,
     pass: Pass,
+    order: Order,
 }
 
 #[device]
@@ -149,10 +153,10 @@ where
     fn call(&self, team: Team) {
         let (width, preceding) = (team.warp_width(), self.ledger.tree.parts());
         let (warps, run) = (team.size() / width, width * ITEMS);
-        let tile = if self.pass == Pass::Only {
-            team.single(|| self.ledger.take_ticket())
-        } else {
-            team.rank()
+        let tile = match self.order {
+            Order::Start if self.pass == Pass::Only => team.single(|| self.ledger.take_ticket()),
+            Order::Start | Order::Launch => team.rank(),
+            Order::Backwards => team.count() - 1 - team.rank(),
         };
         let start = |warp: Warp| self.len.min((tile * warps + warp.rank()) * run);
         // SAFETY: each warp has its own run of `sums` and its own rooms. It writes its own `parts`,
@@ -259,7 +263,7 @@ where
         }
         let room = rooms.offset(look_back_warps(warp.count()) * warp.size());
         let top = if self.pass == Pass::Only { self.ledger.tree.levels } else { 1 };
-        // SAFETY: the entries are of this and earlier tiles, whose teams have started.
+        // SAFETY: the entries are of this and earlier tiles.
         unsafe {
             let total = warp.single(|| self.fold(self.operator.identity(), totals, warp.count()));
             self.ledger.publish_upwards(warp, room, tile, total, top, self.operator);
@@ -277,15 +281,37 @@ where
         let (tree, readers) = (self.ledger.tree, look_back_warps(warp.count()));
         let mut part = warp.rank();
         while warp.rank() < readers && part < tree.parts() {
-            let (room, (level, entries)) =
-                (rooms.offset(warp.rank() * warp.size()), tree.part(tile, part));
-            // SAFETY: the entries are of earlier tiles, whose teams have started.
+            let (room, run) = (rooms.offset(warp.rank() * warp.size()), tree.part(tile, part));
+            // SAFETY: the entries are of earlier tiles.
             unsafe {
-                let total = self.ledger.combine(warp, room, level, entries, self.operator);
+                let tile_total = |tile: usize| self.tile_total(warp, tile);
+                let total = self.ledger.combine(warp, room, run, self.operator, tile_total);
                 parts.offset(tree.parts() - 1 - part).write(total);
             }
             part += readers;
         }
+    }
+
+    /// What the team of a full `tile` publishes, computed by one warp in the same order.
+    fn tile_total(&self, warp: Warp, tile: usize) -> V {
+        let (identity, width) = (self.operator.identity(), warp.size());
+        let combine = |a: V, b: V| self.operator.combine(a, b);
+        (tile * warp.count()..(tile + 1) * warp.count()).fold(identity, |before, run| {
+            let totals = warp.map(|lane| {
+                let (own, step) = if O::COMMUTATIVE { (1, width) } else { (ITEMS, 1) };
+                let first = run * width * ITEMS + lane.rank() * own;
+                (0..ITEMS).fold(identity, |total, k| {
+                    let item = self.item.call(first + k * step);
+                    if O::COMMUTATIVE || k > 0 { combine(total, item) } else { item }
+                })
+            });
+            let total = if O::COMMUTATIVE {
+                warp.reduce_lanes(&totals, combine)
+            } else {
+                warp.broadcast(&warp.inclusive_scan(&totals, combine), width - 1)
+            };
+            combine(before, total)
+        })
     }
 
     /// `first` combined with `count` values.

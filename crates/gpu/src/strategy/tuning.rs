@@ -1,7 +1,7 @@
 //! The numbers that the strategies are tuned by.
 
 use granum_core::lower::Grid;
-use granum_core::{Properties, TeamShape};
+use granum_core::{DeviceKind, DeviceType, Properties, TeamShape};
 
 /// Threads in a team of a flat launch.
 const FLAT_TEAM_SIZE: u32 = 256;
@@ -26,6 +26,9 @@ pub(crate) fn flat_grid(device: &Properties, len: usize) -> Grid {
 pub(super) const REDUCE_TEAM: (usize, u32) = (256, 0);
 pub(super) const SCAN_TEAM: (usize, u32) = (512, 2);
 
+/// A device that gives a team no more scratch memory than this has room for several on a unit.
+const SHARED_UNIT_SCRATCH: usize = 48 << 10;
+
 /// Values larger than this need too many registers to be held to a share of them.
 const LARGEST_BOUNDED_VALUE: usize = 16;
 
@@ -41,6 +44,31 @@ pub(super) const LOOK_BACK_WARPS: usize = 5;
 
 /// Polls of a look-back between checks for a fault, which all teams read from one address.
 pub(super) const POLLS_PER_CHECK: u32 = 32;
+
+/// Polls after which a team stops waiting for one that may not be running: far more than a running
+/// one ever takes.
+const PATIENCE: u32 = 1024;
+
+/// Which of a scan's tiles a team takes.
+#[derive(Clone, Copy, DeviceType)]
+pub(super) enum Order {
+    /// The next, when it starts. Every earlier tile then has a team.
+    Start,
+    /// That of its rank, which saves the ticket. GPUs start teams in that order without promising to.
+    Launch,
+    /// The last tile goes to the first team.
+    Backwards,
+}
+
+/// The patience and the order of a scan's teams. An emulator that lets them stall gets the worst
+/// case, which a GPU meets too rarely to test it.
+pub(super) fn look_back(device: &Properties) -> (Option<u32>, Order) {
+    match (device.forward_progress, device.kind) {
+        (true, _) => (None, Order::Start),
+        (false, DeviceKind::Emulated) => (Some(0), Order::Backwards),
+        (false, _) => (Some(PATIENCE), Order::Launch),
+    }
+}
 
 /// Evaluates `$body` with `$items`, a constant, set to the items that a lane takes at once: those of
 /// the first row whose size in bytes is at least that of `$value`, or else one.
@@ -75,7 +103,10 @@ pub(super) fn team<V>(
     scratch_bytes: impl Fn(usize) -> usize,
 ) -> TeamShape {
     let share = device.large_scratch_bytes / per_unit.max(1) as usize;
-    let budget = share.max(device.scratch_bytes.min(Properties::PORTABLE_SCRATCH_BYTES));
+    let budget = match device.scratch_bytes {
+        bytes @ ..=SHARED_UNIT_SCRATCH => share.max(bytes),
+        _ => share.max(Properties::PORTABLE_SCRATCH_BYTES),
+    };
     let mut size = lanes.min(1 << device.max_team_size.ilog2());
     while size > 2 && scratch_bytes(size) > budget {
         size /= 2;

@@ -38,13 +38,18 @@ impl<V: Plain> Pieces<V> {
         }
     }
 
-    /// Waits for the value that is sent to `words`.
+    /// Waits for the value that is sent to `words`, for at most `patience` further polls if that is
+    /// given. Returns whether it has arrived, and is then in `room`.
     ///
     /// # Safety
     ///
-    /// As for [`send`](Self::send), which a team that has started calls, or has called.
-    pub(super) unsafe fn receive(room: Pointer<Self>, words: Pointer<u64>) -> V {
-        let (whole, pieces): (Pointer<V>, Pointer<u32>) = (room.cast(), room.cast());
+    /// As for [`send`](Self::send).
+    pub(super) unsafe fn receive(
+        room: Pointer<Self>,
+        words: Pointer<u64>,
+        patience: Option<u32>,
+    ) -> bool {
+        let pieces: Pointer<u32> = room.cast();
         let mut polls: u32 = 0;
         loop {
             let mut arrived = ARRIVED;
@@ -68,9 +73,8 @@ impl<V: Plain> Pieces<V> {
                     }
                 }
             }
-            if arrived != 0 {
-                // SAFETY: every piece is that of a value.
-                return unsafe { *whole.as_ref() };
+            if arrived != 0 || patience.is_some_and(|most| polls == most) {
+                return arrived != 0;
             }
             polls += 1;
             if polls % POLLS_PER_CHECK == 0 {
