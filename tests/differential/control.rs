@@ -2,7 +2,7 @@
 
 programs! {
     tests: branches, short_circuits, nested_loops, loop_values, labelled_blocks, early_returns,
-        ranges, ranges_at_limits, iterators, number_patterns, guards, let_forms, options,
+        ranges, ranges_at_limits, iterators, number_patterns, guards, nested_alternatives, let_forms, options,
         evaluation_order, scopes, closures;
 
     types {
@@ -190,6 +190,21 @@ programs! {
 
         fn half(n: i32) -> Option<i32> {
             if n % 2 == 0 && n != 0 { Some(n / 2) } else { None }
+        }
+
+        pub fn nested_alternatives(a: i32, b: i32) -> i32 {
+            let mut log = 0;
+            let first = match (Some((a, b)), a % 2) {
+                (Some((n, _) | (_, n)), 0 | 1) if note(&mut log, 1, n > 5) => n,
+                (Some((..4, _) | (_, ..4)), _) if note(&mut log, 2, false) => 0,
+                _ => -1,
+            };
+            let mut pair = (a, b);
+            match Some(&mut pair) {
+                Some((n, _) | (_, n)) if *n < 0 => *n = 7,
+                _ => {}
+            }
+            ((log * 32 + first) * 32 + pair.0) * 32 + pair.1
         }
 
         pub fn let_forms(a: i32, b: i32) -> i32 {

@@ -11,4 +11,6 @@ mod edges;
 mod floats;
 mod generics;
 mod integers;
+mod lines;
 mod maths;
+mod names;

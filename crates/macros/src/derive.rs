@@ -2,8 +2,8 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Data, DataEnum, DeriveInput, Error, Fields, Generics, Result, Type};
-use syn::{parse_quote, spanned::Spanned};
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, Generics, Lifetime, Result, Type};
+use syn::{parse_quote, spanned::Spanned, visit_mut::VisitMut};
 
 use crate::names;
 
@@ -25,7 +25,7 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
     };
     let (name, (_, arguments, _)) = (&item.ident, item.generics.split_for_impl());
 
-    let bounds = types.iter().map(|ty| quote_spanned!(ty.span()=> #ty: ::granum::DeviceType));
+    let bounds = types.iter().map(|ty| device_bound(ty, &item.generics));
     let generics = with_bounds(&item.generics, bounds);
     let (parameters, _, conditions) = generics.split_for_impl();
     let mut output = quote! {
@@ -39,8 +39,8 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
     };
     if can_be_plain && item.generics.lifetimes().next().is_none() {
         // The idle lifetime lets a bound be false: the type is then just not plain.
-        let bounds = types.iter().map(|ty| quote!(for<'any> #ty: ::granum::Plain));
-        let own = quote!(for<'any> Self: ::granum::__private::Environment + 'static);
+        let bounds = types.iter().map(|ty| quote!(for<'__idle> #ty: ::granum::Plain));
+        let own = quote!(for<'__idle> Self: ::granum::__private::Environment + 'static);
         let generics = with_bounds(&item.generics, bounds.chain([own]));
         let (parameters, _, conditions) = generics.split_for_impl();
         output.extend(quote! {
@@ -49,6 +49,24 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
         });
     }
     Ok(output)
+}
+
+/// rustc cannot choose between bounds that differ only in a lifetime, so several become one.
+fn device_bound(ty: &Type, generics: &Generics) -> TokenStream {
+    struct Merger<'a>(&'a Generics);
+    impl VisitMut for Merger<'_> {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            if self.0.lifetimes().any(|parameter| parameter.lifetime == *lifetime) {
+                *lifetime = parse_quote!('__any);
+            }
+        }
+    }
+    if generics.lifetimes().count() < 2 {
+        return quote_spanned!(ty.span()=> #ty: ::granum::DeviceType);
+    }
+    let mut merged = ty.clone();
+    Merger(generics).visit_type_mut(&mut merged);
+    quote_spanned!(ty.span()=> for<'__any> #merged: ::granum::DeviceType)
 }
 
 fn with_bounds(generics: &Generics, bounds: impl Iterator<Item = TokenStream>) -> Generics {
@@ -79,11 +97,11 @@ fn structure(item: &DeriveInput, fields: &Fields) -> TokenStream {
             )),*])
         }
         #[inline(always)]
-        fn pack<'p>(&'p self, packer: &mut impl ::granum::language::Packer<'p>) {
+        fn pack<'__packed>(&'__packed self, packer: &mut impl ::granum::language::Packer<'__packed>) {
             #(::granum::DeviceType::pack(&self.#members, packer);)*
         }
         #[inline(always)]
-        fn pack_absent<'p>(packer: &mut impl ::granum::language::Packer<'p>) { #absent }
+        fn pack_absent<'__packed>(packer: &mut impl ::granum::language::Packer<'__packed>) { #absent }
         #[inline(always)]
         #[allow(unused_unsafe)]
         unsafe fn detach(&mut self) {
@@ -132,12 +150,12 @@ fn enumeration(data: &DataEnum) -> TokenStream {
             ::granum::language::Type::enumeration(::core::mem::size_of::<Self>(), [#(#variants),*])
         }
         #[inline(always)]
-        fn pack<'p>(&'p self, packer: &mut impl ::granum::language::Packer<'p>) {
+        fn pack<'__packed>(&'__packed self, packer: &mut impl ::granum::language::Packer<'__packed>) {
             ::granum::language::pack_tag(match *self { #(#tags,)* }, packer);
             #(#payloads)*
         }
         #[inline(always)]
-        fn pack_absent<'p>(packer: &mut impl ::granum::language::Packer<'p>) {
+        fn pack_absent<'__packed>(packer: &mut impl ::granum::language::Packer<'__packed>) {
             ::granum::language::pack_tag(0, packer);
             #(#absent)*
         }

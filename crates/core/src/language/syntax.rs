@@ -80,6 +80,7 @@ pub enum Expr {
 }
 
 pub struct Arm {
+    /// With a guard, it has alternatives only at its top.
     pub pattern: Pattern,
     pub guard: Option<Expr>,
     pub body: Expr,

@@ -104,6 +104,8 @@ pub struct Definition {
     /// How many references stand between the first argument and the value behind them all.
     pub(crate) receiver_depth: usize,
     pub(crate) receiver_is_mutable: bool,
+    /// The methods of its trait that have `#[track_caller]` there, and so in every impl.
+    pub(crate) tracked_by_trait: &'static [&'static str],
 }
 
 pub(crate) enum Body {
@@ -113,7 +115,7 @@ pub(crate) enum Body {
 
 impl Definition {
     fn new(body: Body) -> Self {
-        Self { body, receiver_depth: 0, receiver_is_mutable: false }
+        Self { body, receiver_depth: 0, receiver_is_mutable: false, tracked_by_trait: &[] }
     }
 
     #[inline(never)]
@@ -123,6 +125,11 @@ impl Definition {
 
     pub(crate) fn intrinsic(lower: Intrinsic) -> Self {
         Self::new(Body::Intrinsic(lower))
+    }
+
+    #[inline(never)]
+    pub fn tracking(self, tracked_by_trait: &'static [&'static str]) -> Self {
+        Self { tracked_by_trait, ..self }
     }
 
     pub fn with_receiver<This: ?Sized>(self, receiver: Receiver) -> Self {

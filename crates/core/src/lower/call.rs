@@ -156,10 +156,11 @@ impl Lowerer {
             Body::Intrinsic(lower) => return lower(self, &arguments),
             Body::Function(syntax, _) => syntax,
         };
+        let tracks_caller = syntax.tracks_caller || callee.tracked_by_trait.contains(&syntax.name);
         let mut frame = Frame {
             definition: callee.clone(),
             syntax,
-            caller: self.lines.last().copied().filter(|_| syntax.tracks_caller),
+            caller: self.lines.last().copied().filter(|_| tracks_caller),
             variables: vec![Place::Value(Value::Undefined); syntax.variables as usize],
             jumps: Vec::new(),
             exit: None,

@@ -157,39 +157,43 @@ impl Lowerer {
 
     fn arms(&mut self, frame: &mut Frame, subject: &Place, arms: &'static [Arm]) -> Flow<Value> {
         let Some((arm, rest)) = arms.split_first() else { return Err(Stop::Diverged) };
-        // With a guard, each alternative gets its own chance to pass it.
-        let patterns = match (&arm.pattern, &arm.guard) {
-            (Pattern::Or(cases, _), Some(_)) => cases,
-            (pattern, _) => std::slice::from_ref(pattern),
-        };
-        self.arm(frame, subject, arm, patterns, rest)
-    }
-
-    fn arm(
-        &mut self,
-        frame: &mut Frame,
-        subject: &Place,
-        arm: &'static Arm,
-        patterns: &'static [Pattern],
-        rest: &'static [Arm],
-    ) -> Flow<Value> {
-        let Some((pattern, others)) = patterns.split_first() else {
-            return self.arms(frame, subject, rest);
-        };
         // A match is exhaustive, so its last arm needs no test.
-        let is_last = others.is_empty() && rest.is_empty();
+        let guard = arm.guard.as_ref().filter(|_| !rest.is_empty());
         self.attempt(
             frame,
-            |this, frame, failed| {
-                this.test(frame, pattern, subject.clone(), Some(failed).filter(|_| !is_last))?;
-                let guard = arm.guard.as_ref().filter(|_| !is_last);
-                guard.map_or(Ok(()), |guard| this.condition(frame, guard, failed))
+            |this, frame, failed| match guard {
+                Some(guard) => this.guarded(frame, &arm.pattern, subject, guard, failed),
+                None => {
+                    let failed = Some(failed).filter(|_| !rest.is_empty());
+                    this.test(frame, &arm.pattern, subject.clone(), failed)
+                }
             },
             |this, frame, passed| match passed {
                 true => this.expr(frame, &arm.body),
-                false => this.arm(frame, subject, arm, others, rest),
+                false => this.arms(frame, subject, rest),
             },
         )
+    }
+
+    /// Goes on only if `pattern` matches and `guard` holds. Each alternative gets its own chance.
+    fn guarded(
+        &mut self,
+        frame: &mut Frame,
+        pattern: &'static Pattern,
+        subject: &Place,
+        guard: &'static Expr,
+        failed: Label,
+    ) -> Flow<()> {
+        let test = |this: &mut Self, frame: &mut Frame, case, next: Option<Label>| {
+            let failed = next.unwrap_or(failed);
+            this.test(frame, case, subject.clone(), Some(failed))?;
+            this.condition(frame, guard, failed)
+        };
+        let Pattern::Or(cases, variables) = pattern else {
+            return test(self, frame, pattern, None);
+        };
+        let bound = self.alternatives(frame, cases, variables, &test)?;
+        self.scatter(frame, variables, &bound)
     }
 }
 

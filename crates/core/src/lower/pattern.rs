@@ -67,7 +67,11 @@ impl Lowerer {
                 return self.pattern(frame, inner, Subject { place, borrowed: false, ..subject });
             }
             Pattern::Or(cases, variables) => {
-                let bound = self.alternatives(frame, cases, variables, &subject)?;
+                let bound =
+                    self.alternatives(frame, cases, variables, &|this, frame, case, next| {
+                        let failed = next.or(subject.failed);
+                        this.pattern(frame, case, Subject { failed, ..subject.clone() })
+                    })?;
                 return self.scatter(frame, variables, &bound);
             }
             _ => {}
@@ -217,24 +221,22 @@ impl Lowerer {
         Ok(())
     }
 
-    /// Matches the first of `cases` that fits, and yields what it binds.
-    fn alternatives(
+    /// Finds the first of `cases` that passes `test`, and yields what it binds. For all but the
+    /// last, `test` gets the label that leads to the next.
+    pub(super) fn alternatives(
         &mut self,
         frame: &mut Frame,
         cases: &'static [Pattern],
         variables: &[VariableIndex],
-        subject: &Subject,
+        test: &impl Fn(&mut Self, &mut Frame, &'static Pattern, Option<Label>) -> Flow<()>,
     ) -> Flow<Value> {
         let (case, rest) = cases.split_first().expect("an or-pattern has cases");
         self.attempt(
             frame,
-            |this, frame, next| {
-                let failed = if rest.is_empty() { subject.failed } else { Some(next) };
-                this.pattern(frame, case, Subject { failed, ..subject.clone() })
-            },
+            |this, frame, next| test(this, frame, case, Some(next).filter(|_| !rest.is_empty())),
             |this, frame, passed| match passed {
                 true => this.gather(frame, variables),
-                false => this.alternatives(frame, rest, variables, subject),
+                false => this.alternatives(frame, rest, variables, test),
             },
         )
     }

@@ -38,7 +38,10 @@ impl Translator {
         if path.path.get_ident().is_some_and(|name| Some(name) == self.own_name.as_ref()) {
             return refuse(call, "recursion");
         }
-        if path.path.segments.iter().any(|part| ALLOCATING.iter().any(|ty| part.ident == ty)) {
+        if let Some(parent) = path.path.segments.iter().nth_back(1)
+            && ALLOCATING.iter().any(|ty| parent.ident == ty)
+            && !names::is_capitalised(name)
+        {
             return Err(Error::new_spanned(call, NO_ALLOCATION));
         }
         let (arguments, trees) = self.arguments(&call.args)?;
@@ -127,7 +130,17 @@ fn companion_path(path: &ExprPath) -> TokenStream {
             None => quote_spanned!(at=> ::granum::ops::#parent::#companion #generics),
         },
         (None, Some(module)) if ["mem", "cmp", "array"].iter().any(|name| module.ident == name) => {
-            quote_spanned!(at=> ::granum::__private::#module::#name::in_device_code #generics)
+            // The module may be the user's. A `#[device]` function there hides Granum's namesake,
+            // and one of `std` does not, as it declares no type.
+            quote_spanned!(at=> ({
+                #[allow(unused_imports)]
+                use ::granum::__private::#module::*;
+                {
+                    #[allow(unused_imports)]
+                    use #colon #(#parents::)* #name;
+                    #name::in_device_code #generics
+                }
+            }))
         }
         (None, _) if !parent.is_some_and(|parent| names::is_type(&parent.ident)) => {
             quote_spanned!(at=> #colon #(#parents::)* #name::in_device_code #generics)

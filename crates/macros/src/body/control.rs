@@ -23,7 +23,8 @@ impl Translator {
             Expr::If(branch) => self.branch(branch)?,
             Expr::Let(test) => {
                 let Output { code, tree } = self.expr(&test.expr)?;
-                let (keyword, pat, pattern) = (test.let_token, &test.pat, self.pattern(&test.pat)?);
+                let (keyword, pat, pattern) =
+                    (test.let_token, &test.pat, self.refutable(&test.pat)?);
                 (quote!(#keyword #pat = #code), quote!(Matches(&#pattern, &#tree)))
             }
             Expr::Match(choice) => self.choice(choice)?,
@@ -97,7 +98,8 @@ impl Translator {
         let value = init.map(|init| self.expr(&init.expr)).transpose()?;
         let otherwise = init.and_then(|init| init.diverge.as_ref());
         let otherwise = otherwise.map(|(_, block)| self.expr(block)).transpose()?;
-        let (keyword, pat, pattern) = (local.let_token, &local.pat, self.pattern(&local.pat)?);
+        let (keyword, pat) = (local.let_token, &local.pat);
+        let pattern = if otherwise.is_some() { self.refutable(pat) } else { self.pattern(pat) }?;
         let [value_tree, otherwise_tree] = [&value, &otherwise]
             .map(|part| optional(part.as_ref().map(|Output { tree, .. }| quote!(&#tree)).as_ref()));
         let [value, otherwise] =
@@ -125,7 +127,9 @@ impl Translator {
         for arm in &choice.arms {
             check_attributes(&arm.attrs)?;
             self.scoped(|this| {
-                let (pat, pattern) = (&arm.pat, this.pattern(&arm.pat)?);
+                let pat = &arm.pat;
+                let pattern =
+                    if arm.guard.is_some() { this.guarded(pat) } else { this.refutable(pat) }?;
                 let guard = arm.guard.as_ref().map(|(_, guard)| this.expr(guard)).transpose()?;
                 let Output { code, tree } = this.expr(&arm.body)?;
                 let guard_code = guard.iter().map(|guard| &guard.code);

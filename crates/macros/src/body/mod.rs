@@ -48,6 +48,8 @@ pub struct Translator {
     pub items: Vec<Item>,
     locals: Vec<Local>,
     variable_count: u32,
+    /// The names that refutable patterns are taken to bind.
+    taken_for_variables: Vec<Ident>,
     /// Every variable mentioned so far, from which a `move` closure learns what it copies.
     mentioned: Vec<u32>,
     jumps: Vec<Jump>,
@@ -73,6 +75,7 @@ impl Translator {
             items: Vec::new(),
             locals: Vec::new(),
             variable_count: 0,
+            taken_for_variables: Vec::new(),
             mentioned: Vec::new(),
             jumps: Vec::new(),
             label_count: 0,
@@ -95,7 +98,12 @@ impl Translator {
                 _ => true,
             });
         }
-        let Output { code, tree } = self.expr(&body)?;
+        let Output { mut code, tree } = self.expr(&body)?;
+        let names = &self.taken_for_variables;
+        if self.mode == Mode::Witness && !names.is_empty() {
+            // rustc refuses this for a constant or a variant, which native code would compare with.
+            code = quote!({ { #(let #names @ () = ();)* } #code });
+        }
         let captures = self.captures.as_ref().map(|captures| {
             let variables = captures.iter().map(|capture| capture.variable);
             quote!(&[#(#variables),*])

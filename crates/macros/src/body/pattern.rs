@@ -2,13 +2,22 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Lit, Pat, RangeLimits, Result, UnOp, spanned::Spanned};
 
+use super::scope::look_up;
 use super::{Translator, optional, refuse};
 use crate::names;
 
-/// The variables that one pattern binds. The alternatives of an or-pattern share them.
-type Bound = Vec<(Ident, u32)>;
+/// The variables that one pattern binds.
+#[derive(Default)]
+struct Bound {
+    names: Vec<(Ident, u32)>,
+    /// Whether this is a later alternative of an or-pattern, which binds those of the first again.
+    repeats: bool,
+    /// Those that the current alternatives have bound so far.
+    current: Vec<u32>,
+}
 
 impl Translator {
     pub(super) fn patterns<'a>(
@@ -20,12 +29,37 @@ impl Translator {
 
     /// Translates `pattern` and brings its variables into scope.
     pub(super) fn pattern(&mut self, pattern: &Pat) -> Result<TokenStream> {
-        let mut bound = Bound::new();
+        let mut bound = Bound::default();
         let tree = self.subpattern(pattern, &mut bound)?;
-        for (name, variable) in &bound {
+        for (name, variable) in &bound.names {
             self.declare(name, *variable);
         }
         Ok(tree)
+    }
+
+    /// Likewise for a pattern that may not match, where a name could also be a constant's.
+    pub(super) fn refutable(&mut self, pattern: &Pat) -> Result<TokenStream> {
+        let depth = self.locals.len();
+        let tree = self.pattern(pattern)?;
+        for local in &self.locals[depth..] {
+            if !self.taken_for_variables.contains(&local.name) {
+                self.taken_for_variables.push(local.name.clone());
+            }
+        }
+        Ok(tree)
+    }
+
+    /// Likewise for one with a guard, which gets a turn for each way in which the pattern matches.
+    pub(super) fn guarded(&mut self, pattern: &Pat) -> Result<TokenStream> {
+        let cases = alternatives(pattern);
+        match &cases[..] {
+            [only] => self.refutable(only),
+            _ => self.refutable(&Pat::Or(syn::PatOr {
+                attrs: vec![],
+                leading_vert: None,
+                cases: cases.into_iter().collect(),
+            })),
+        }
     }
 
     fn subpatterns<'a>(
@@ -84,11 +118,16 @@ impl Translator {
                 quote!(Named(#name, &[#(#members),*], #parts))
             }
             Pat::Or(choice) => {
-                let cases = self.subpatterns(&choice.cases, bound)?;
-                let names = bindings(&choice.cases[0]);
-                let own = bound.iter().filter(|(name, _)| names.contains(name));
-                let variables = own.map(|(_, variable)| variable);
-                quote!(Or(#cases, &[#(#variables),*]))
+                let (start, repeats) = (bound.current.len(), bound.repeats);
+                let mut cases = Vec::new();
+                for case in &choice.cases {
+                    bound.current.truncate(start);
+                    cases.push(self.subpattern(case, bound)?);
+                    bound.repeats = true;
+                }
+                bound.repeats = repeats;
+                let variables = &bound.current[start..];
+                quote!(Or(&[#(#cases),*], &[#(#variables),*]))
             }
             _ => return refuse(pattern, "this pattern"),
         };
@@ -96,11 +135,11 @@ impl Translator {
     }
 
     fn binding(&mut self, binding: &syn::PatIdent, bound: &mut Bound) -> Result<TokenStream> {
-        let known = bound.iter().find(|(name, _)| *name == binding.ident);
-        let variable = known.map(|(_, variable)| *variable).unwrap_or_else(|| {
-            bound.push((binding.ident.clone(), self.new_variable()));
-            bound[bound.len() - 1].1
-        });
+        let names = bound.names.iter().map(|(name, variable)| (name, *variable));
+        let known = look_up(names, &binding.ident).filter(|_| bound.repeats);
+        let variable = known.map_or_else(|| self.new_variable(), |(variable, _)| variable);
+        bound.names.extend(known.is_none().then(|| (binding.ident.clone(), variable)));
+        bound.current.push(variable);
         let inner = match &binding.subpat {
             Some((_, inner)) if matches!(**inner, Pat::Rest(_)) => {
                 return refuse(binding, "a name for the rest of an array");
@@ -155,16 +194,32 @@ impl Translator {
     }
 }
 
-/// The names that `pattern` binds.
-fn bindings(pattern: &Pat) -> Vec<Ident> {
-    struct Names(Vec<Ident>);
-    impl syn::visit::Visit<'_> for Names {
-        fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
-            self.0.push(binding.ident.clone());
-            syn::visit::visit_pat_ident(self, binding);
+/// Patterns without `|` that match what `pattern` does, in the order in which it tries them.
+fn alternatives(pattern: &Pat) -> Vec<Pat> {
+    /// Replaces the first or-pattern by its `case`, and counts its cases.
+    struct Chooser {
+        case: usize,
+        count: Option<usize>,
+    }
+    impl VisitMut for Chooser {
+        fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+            match pattern {
+                _ if self.count.is_some() => {}
+                Pat::Or(choice) => {
+                    self.count = Some(choice.cases.len());
+                    *pattern = choice.cases[self.case].clone();
+                }
+                _ => visit_mut::visit_pat_mut(self, pattern),
+            }
         }
     }
-    let mut names = Names(Vec::new());
-    syn::visit::Visit::visit_pat(&mut names, pattern);
-    names.0
+    let choose = |case| {
+        let (mut chooser, mut chosen) = (Chooser { case, count: None }, pattern.clone());
+        chooser.visit_pat_mut(&mut chosen);
+        (chosen, chooser.count)
+    };
+    match choose(0) {
+        (plain, None) => vec![plain],
+        (_, Some(count)) => (0..count).flat_map(|case| alternatives(&choose(case).0)).collect(),
+    }
 }

@@ -1,6 +1,6 @@
 //! Resolves variables, captures and labels.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Expr, Ident, Lifetime, Result, UnOp, ext::IdentExt};
 
@@ -9,7 +9,7 @@ use crate::names;
 
 /// A variable in scope.
 pub struct Local {
-    name: Ident,
+    pub name: Ident,
     variable: u32,
 }
 
@@ -37,6 +37,17 @@ fn hygiene(name: &Ident) -> String {
     format!("{:?}", name.span()).split(' ').next().unwrap_or_default().into()
 }
 
+/// What `name` means among `candidates`, the innermost last, and whether one expansion wrote both.
+/// A procedural macro's names are not hygienic, so a namesake serves if there is nothing better.
+pub(super) fn look_up<'a>(
+    candidates: impl DoubleEndedIterator<Item = (&'a Ident, u32)>,
+    name: &Ident,
+) -> Option<(u32, bool)> {
+    let named = candidates.rev().filter(|(candidate, _)| candidate.unraw() == name.unraw());
+    let named = named.map(|(candidate, number)| (number, hygiene(candidate) == hygiene(name)));
+    named.min_by_key(|&(_, is_own)| !is_own)
+}
+
 impl Translator {
     pub(super) fn new_variable(&mut self) -> u32 {
         self.variable_count += 1;
@@ -48,11 +59,10 @@ impl Translator {
     }
 
     pub(super) fn resolve(&self, name: &Ident) -> Option<u32> {
-        let named = || self.locals.iter().rev().filter(|local| local.name.unraw() == name.unraw());
-        let own = named().find(|local| hygiene(&local.name) == hygiene(name));
+        let locals = self.locals.iter().map(|local| (&local.name, local.variable));
+        let (variable, is_own) = look_up(locals, name)?;
         // In a kernel, a namesake from another expansion is not this variable: that is captured.
-        own.or_else(|| named().next().filter(|_| self.captures.is_none()))
-            .map(|local| local.variable)
+        (is_own || self.captures.is_none()).then_some(variable)
     }
 
     /// Runs `translate` in a scope of its own.
@@ -87,18 +97,18 @@ impl Translator {
             );
             return Err(Error::new(root.span(), message));
         };
-        let key = (place.to_token_stream().to_string(), hygiene(root));
+        let key = (place.to_token_stream().to_string().replace("r#", ""), hygiene(root));
         let position =
             captures.iter().position(|capture| capture.key == key).unwrap_or_else(|| {
                 let name = match place {
                     Expr::Path(_) if root != "self" => root.clone(),
-                    _ => format_ident!("captured_{}_{fresh}", root.unraw(), span = root.span()),
+                    _ => format_ident!("captured{fresh}", span = Span::mixed_site()),
                 };
                 captures.push(Capture { place: place.clone(), name, variable: fresh, key });
                 captures.len() - 1
             });
         let mut name = captures[position].name.clone();
-        name.set_span(root.span());
+        name.set_span(name.span().located_at(root.span()));
         Ok((name, captures[position].variable))
     }
 
@@ -118,11 +128,12 @@ impl Translator {
     }
 
     pub(super) fn resolve_jump(&self, name: Option<&Lifetime>, jump: &TokenStream) -> Result<u32> {
-        let target = self.jumps.iter().rev().find(|target| match name {
-            Some(_) => target.name.as_ref() == name,
-            None => target.is_loop,
-        });
-        target.map(|target| target.label).ok_or_else(|| {
+        let named = self.jumps.iter().filter_map(|to| Some((&to.name.as_ref()?.ident, to.label)));
+        let label = match name {
+            Some(name) => look_up(named, &name.ident).map(|(label, _)| label),
+            None => self.jumps.iter().rfind(|to| to.is_loop).map(|to| to.label),
+        };
+        label.ok_or_else(|| {
             Error::new_spanned(jump, "no such loop or block encloses this in device code")
         })
     }

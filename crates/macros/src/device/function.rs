@@ -32,6 +32,8 @@ pub struct Function {
     /// `#[intrinsic(f)]`, which is Granum's own: the body is plain Rust, and `f` lowers the call.
     intrinsic: Option<Expr>,
     is_free: bool,
+    /// In a trait's impl, the names of the methods that inherit `#[track_caller]` from the trait.
+    pub tracked_by_trait: Option<TokenStream>,
 }
 
 impl Function {
@@ -48,7 +50,16 @@ impl Function {
             check(&signature)?;
             take("inline");
         }
-        Ok(Self { attributes, visibility, signature, body, host_only, intrinsic, is_free: false })
+        Ok(Self {
+            attributes,
+            visibility,
+            signature,
+            body,
+            host_only,
+            intrinsic,
+            is_free: false,
+            tracked_by_trait: None,
+        })
     }
 
     pub fn free(self) -> Self {
@@ -85,6 +96,10 @@ impl Function {
     /// The `cfg` attributes.
     pub fn conditions(&self) -> TokenStream {
         self.attributes_named("cfg")
+    }
+
+    pub fn tracks_caller(&self) -> bool {
+        !self.attributes_named("track_caller").is_empty()
     }
 
     fn attributes_named(&self, name: &str) -> TokenStream {
@@ -214,7 +229,7 @@ impl Function {
         let name = &self.signature.ident;
         let (text, line) = (name.to_string(), body::line(name.span()));
         let file = quote_spanned!(name.span()=> ::core::file!());
-        let tracks_caller = !self.attributes_named("track_caller").is_empty();
+        let (tracks_caller, inherited) = (self.tracks_caller(), self.tracked_by_trait.iter());
         let definition = translator.definition(&quote! {
             name: #text, file: #file, line: #line, tracks_caller: #tracks_caller, #tree
         });
@@ -241,7 +256,7 @@ impl Function {
                         #code
                     };
                 }
-                #definition #this
+                #definition #(.tracking(#inherited))* #this
             }
         })
     }

@@ -21,7 +21,17 @@ pub fn expand(mut block: ItemImpl, mirror: bool) -> Result<TokenStream> {
         Some(path) => Style::Calls(quote!(<Self as #path>::)),
         None => Style::Calls(quote!(Self::)),
     };
-    if let Some(path) = implemented.as_ref().filter(|path| names::is_mirrored(&path.segments)) {
+    let standard = implemented.as_ref().filter(|path| names::is_mirrored(&path.segments));
+    let tracked = match standard {
+        Some(_) => Some(quote!(&["index", "index_mut"])),
+        None => {
+            implemented.as_ref().map(|path| quote!(<Self as #path>::METHODS_THAT_TRACK_CALLERS))
+        }
+    };
+    for function in &mut functions {
+        function.tracked_by_trait = tracked.clone().filter(|_| !mirror);
+    }
+    if let Some(path) = standard {
         return standard_trait(&block, names::last(path), &functions, &others, &style);
     }
 

@@ -56,7 +56,7 @@ fn trait_definition(mut definition: ItemTrait, mirror: bool) -> Result<TokenStre
     let (name, (_, generics, _)) = (&definition.ident, definition.generics.split_for_impl());
     let style =
         if mirror { Style::Holds } else { Style::Calls(quote!(<Self as #name #generics>::)) };
-    let mut items = Vec::new();
+    let (mut items, mut tracked) = (Vec::new(), Vec::new());
     for item in std::mem::take(&mut definition.items) {
         let TraitItem::Fn(method) = item else {
             items.push(item);
@@ -68,6 +68,7 @@ fn trait_definition(mut definition: ItemTrait, mirror: bool) -> Result<TokenStre
         }
         let visibility = syn::Visibility::Inherited;
         let function = Function::new(method.attrs, visibility, method.sig, method.default)?;
+        tracked.extend(function.tracks_caller().then(|| function.signature.ident.to_string()));
         items.push(TraitItem::Verbatim(function.method(&style)?));
     }
     if !mirror {
@@ -75,6 +76,10 @@ fn trait_definition(mut definition: ItemTrait, mirror: bool) -> Result<TokenStre
         items.push(parse_quote!(
             #[doc(hidden)]
             const THIS_IMPL_NEEDS_THE_DEVICE_ATTRIBUTE: ();
+        ));
+        items.push(parse_quote!(
+            #[doc(hidden)]
+            const METHODS_THAT_TRACK_CALLERS: &'static [&'static str] = &[#(#tracked),*];
         ));
     }
     definition.items = items;
