@@ -48,7 +48,9 @@ pub enum Code {
 impl Code {
     /// Calls the native code as the CPU backend does, but compiles no loops around it.
     pub fn run_natively(self, input: Input) -> Outcome {
-        let (mut output, team) = (Output::default(), Team::native(0, 1, TeamShape::new(TEAM_SIZE)));
+        // SAFETY: it goes only to device code, whose batch is lowered for this shape too.
+        let team = unsafe { Team::native(0, 1, TeamShape::new(TEAM_SIZE)) };
+        let mut output = Output::default();
         let fault = catch_fault(&AtomicBool::new(false), || {
             output = match self {
                 Self::Flat(case, _) => case(input),
