@@ -42,9 +42,9 @@ struct Body {
 
 suite! {
     fn keys_sort_stably_either_side_of_each_path_switch(exec) {
-        let small = [0, 1, 2, 7, 8, 9, 17, 18, 100, 4096, 4608, 4609];
-        let tiles = [4352, 4353, 8704, 8705, 17_408, 17_409, 34_567, 100_003, 1_000_000];
-        let (all, covering) = ([&small[..], &tiles].concat(), vec![0, 1, 100, 4609, 20_011]);
+        let small = [0, 1, 2, 7, 8, 9, 17, 18, 100, 2047, 2048, 4096, 4536, 4537];
+        let tiles = [4284, 4285, 8568, 8569, 17_137, 34_272, 34_273, 100_003, 1_000_000];
+        let (all, covering) = ([&small[..], &tiles].concat(), vec![0, 1, 100, 2049, 4609, 40_011]);
         for len in if is_reduced(exec) { covering } else { all } {
             let kinds = if is_reduced(exec) { 3 } else { usize::MAX };
             for (kind, keys) in distributions(len).iter().enumerate().take(kinds) {
@@ -112,12 +112,11 @@ suite! {
     }
 
     fn an_inconsistent_comparator_loses_no_item(exec) {
-        let len = if is_reduced(exec) { 20_011 } else { 200_003 };
-        let keys: Vec<_> = (0..len).collect();
+        let lens = [2049, if is_reduced(exec) { 20_011 } else { 200_003 }];
         // Scrambled keys compare as usual, except for the pairs that a mask picks: all, half or
         // few.
-        for rule in [0, 1 << 20, 0xfff << 12] {
-            let scramble = 1_640_531_527;
+        for (len, rule) in [0, 1 << 20, 0xfff << 12].into_iter().flat_map(|r| lens.map(|n| (n, r))) {
+            let (keys, scramble) = (Vec::from_iter(0..len), 1_640_531_527);
             let less = kernel!(|a: i32, b: i32| {
                 (a * scramble < b * scramble) | (((a + b) * scramble) & rule == 0)
             });
@@ -125,7 +124,7 @@ suite! {
             sort_by(exec, &mut view, less)?;
             let mut found = view.to_vec()?;
             found.sort();
-            assert_same(&found, &keys, rule);
+            assert_same(&found, &keys, (len, rule));
         }
     }
 

@@ -1,10 +1,12 @@
 //! Comparison sorts, from one lane's network up to a whole sequence, and merges.
 
+mod cuts;
 mod group;
 mod host;
 mod network;
 mod pass;
 mod path;
+mod ranks;
 mod sequences;
 mod sort;
 mod tile;

@@ -4,10 +4,12 @@ use granum::memory::Arena;
 use granum::space::{HostLauncher, Strategy};
 use granum::{DeviceKind, ExecutionSpace, MemorySpace, Plain, Properties, Result, Workspace};
 
+use super::cuts::{Cuts, Runs};
 use super::host::check_portable;
-use super::pass::{Cuts, Pass, Runs};
+use super::pass::Pass;
+use super::ranks::Rank;
 use super::sequences::{ByKey, Zipped};
-use super::tuning::{HOST_LEAF, MEDIUM, NARROW, Tiling, items, with_items};
+use super::tuning::{HOST_LEAF, MEDIUM, Tiling, WAYS, items, with_items};
 use crate::access::{IntoSink, Sink, Source};
 use crate::comparator::Comparator;
 use crate::sort::{Column, IntoColumn, NoValues};
@@ -40,7 +42,7 @@ pub fn sort_by<E: ExecutionSpace, K: IntoSink<E::Memory, Sink: Source>>(
 ///
 /// It reads nothing back to the host, so a graph can capture it. Its workspace is one copy of the
 /// items and under one percent more, and a further copy of a sink that is not contiguous. A GPU
-/// sorts a few thousand items in one launch.
+/// sorts a few thousand items in one or two launches.
 ///
 /// ```
 /// # use granum::prelude::*;
@@ -133,10 +135,15 @@ fn need<T, M: MemorySpace>(device: &Properties, len: usize) -> (usize, bool) {
     if device.kind == DeviceKind::Cpu {
         return (0, len > HOST_LEAF);
     }
-    let tiling = Tiling::of::<T>(device);
+    if Tiling::for_few::<T>(device).ranks::<T>(device, len) {
+        return (Arena::<M>::footprint::<Rank>(len), false);
+    }
+    let tiling = Tiling::for_sort::<T>(device, len);
     match tiling.passes(len) {
         0 => (0, false),
-        passes => (Cuts::<M>::workspace_bytes(len.div_ceil(tiling.merge_tile()), passes), true),
+        passes => {
+            (Cuts::<M, WAYS>::workspace_bytes(len.div_ceil(tiling.merge_tile()), passes), true)
+        }
     }
 }
 
@@ -149,22 +156,25 @@ struct Run<'a, M: MemorySpace, B, C> {
 
 impl<M: MemorySpace, T: Plain, B: Source<Item = T> + Sink, C: Comparator<T>> Run<'_, M, B, C> {
     fn in_passes<const N: usize>(mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
-        let (whole, tiling) = (self.whole, Tiling::of::<T>(exec.properties()));
+        let (whole, tiling) =
+            (self.whole, Tiling::for_sort::<T>(exec.properties(), self.whole.len));
         let (passes, tile_len) = (tiling.passes(whole.len), tiling.merge_tile());
         let tiles = if passes == 0 { 0 } else { whole.len.div_ceil(tile_len) };
-        let mut cuts = Cuts::new(&mut self.arena, tiles, passes)?;
+        let mut cuts = Cuts::<M, WAYS>::new(&mut self.arena, tiles, passes)?;
         let (mut sorted, mut other) =
             if passes.is_multiple_of(2) { (whole.to, self.spare) } else { (self.spare, whole.to) };
         // SAFETY: a column's source is one of its other two buffers, or apart from both.
-        unsafe { Pass { to: sorted, ..whole }.sort_tiles::<N, M>(exec, tiling, &mut cuts) }?;
+        unsafe {
+            Pass { to: sorted, ..whole }.sort_tiles::<N, M>(exec, tiling, &mut cuts.crossed)
+        }?;
         for number in 0..passes {
-            let first_len = tiling.sort_tile() << number;
-            let (tiles_per_pair, goes_backwards) =
-                (2 * first_len / tile_len, number.is_multiple_of(2));
-            let runs = Runs { first_len, tiles_per_pair, tile_len, goes_backwards };
+            let run_len = tiling.sort_tile() * WAYS.pow(number as u32);
+            let (tiles_per_group, goes_backwards) =
+                (WAYS * run_len / tile_len, number.is_multiple_of(2));
+            let runs = Runs { len: whole.len, run_len, tiles_per_group, tile_len, goes_backwards };
             let pass = Pass { from: sorted, to: other, ..whole };
             // SAFETY: it reads what the pass before has written, and the cuts were made for it.
-            unsafe { pass.merge_runs::<N, M>(exec, (runs, tiling), (&mut cuts, number)) }?;
+            unsafe { pass.merge_runs::<N, WAYS, M>(exec, (runs, tiling), (&mut cuts, number)) }?;
             (sorted, other) = (other, sorted);
         }
         Ok(())
@@ -177,12 +187,15 @@ impl<E: ExecutionSpace, T: Plain, B: Source<Item = T> + Sink, C: Comparator<T>> 
     type Output = Result<()>;
 
     fn on_teams(mut self, exec: &E) -> Result<()> {
-        if const { items::<T>() == NARROW.0 } {
-            let few = Tiling::for_few::<T>(exec.properties());
-            if self.whole.len <= few.sort_tile() {
-                let none = &mut Cuts::new(&mut self.arena, 0, 0)?;
-                // SAFETY: a column's source is its destination, or apart from it.
-                return unsafe { self.whole.sort_tiles::<{ MEDIUM.0 }, _>(exec, few, none) };
+        const FEW: usize = MEDIUM.0;
+        let (whole, few) = (self.whole, Tiling::for_few::<T>(exec.properties()));
+        // SAFETY: a column's source is its destination, or apart from it, and no flag is cleared.
+        unsafe {
+            if const { items::<T>() >= FEW } && few.ranks::<T>(exec.properties(), whole.len) {
+                return whole.sort_by_ranks::<FEW, _>(exec, few, &mut self.arena);
+            }
+            if const { items::<T>() > FEW } && whole.len <= few.sort_tile() {
+                return whole.sort_tiles::<FEW, _>(exec, few, &mut self.arena.take(0)?);
             }
         }
         with_items!(T, |N| self.in_passes::<N>(exec))

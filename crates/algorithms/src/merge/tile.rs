@@ -5,7 +5,7 @@
 //! checks that it stopped where the next one started, and callers discard a tile that is not sound.
 
 use granum::memory::Pointer;
-use granum::{DeviceType, Lane, Plain, Team, device, zeroed};
+use granum::{DeviceType, Lane, Plain, Private, Team, device, zeroed};
 
 use super::network::{is_valid, sort_stably, valid_from};
 use super::path::{BINARY, split};
@@ -14,6 +14,14 @@ use super::path::{BINARY, split};
 pub(super) const fn scratch_bytes(lanes: usize, items: usize, item_bytes: usize) -> usize {
     const ALIGNMENT: usize = 16;
     ((lanes + 1) * items + 1) * item_bytes + (lanes + 1) * size_of::<u32>() + 2 * ALIGNMENT
+}
+
+/// Two sorted ranges of slots, and the slot from which their merge is written: a lane's first.
+#[derive(Clone, Copy, DeviceType)]
+struct Pair {
+    first: (u32, u32),
+    second: (u32, u32),
+    to: u32,
 }
 
 /// `N` slots for each lane, and `N + 1` more that a lane may read past its runs. During merges
@@ -108,53 +116,110 @@ impl<T: Plain, const N: usize> Tile<T, N> {
         let mut lanes = 1_u32;
         while lanes * (N as u32) < self.valid {
             let (run, mask) = (lanes * N as u32, !(2 * lanes - 1));
-            self.merge_runs(team, less, |lane| {
-                let start = (lane & mask) * N as u32;
-                (
-                    start.min(self.valid),
-                    (start + run).min(self.valid),
-                    (start + 2 * run).min(self.valid),
-                )
+            self.merge_pairs(team, less, |lane| {
+                let to = (lane & mask) * N as u32;
+                let bound = |runs: u32| (to + runs * run).min(self.valid);
+                Pair { first: (bound(0), bound(1)), second: (bound(1), bound(2)), to }
             });
             lanes *= 2;
         }
     }
 
-    /// Merges the sorted runs before and after `middle`. It was filled with valid items only.
-    pub fn merge(&self, team: Team, middle: u32, less: &impl Fn(T, T) -> bool) {
-        self.merge_runs(team, less, |_| (0, middle.min(self.valid), self.valid));
-    }
-
-    /// `runs(lane)` gives the start, middle and end of the valid runs that the lane's slots lie in.
-    fn merge_runs(
+    /// Merges sorted runs of these lengths, which lie back to back and are all its valid items. It
+    /// was filled with valid items only, and has `WAYS / 2 - 1` lanes to spare.
+    pub fn merge<const WAYS: usize>(
         &self,
         team: Team,
+        mut lens: [u32; WAYS],
         less: &impl Fn(T, T) -> bool,
-        runs: impl Fn(u32) -> (u32, u32, u32),
     ) {
-        let is_idle = |lane: Lane| (lane.rank() * N) as u32 >= self.valid;
+        let mut is_aligned = false;
+        while lens.iter().all(|len| *len < self.valid) {
+            let aligned = |len: u32| len.next_multiple_of(N as u32);
+            self.merge_pairs(team, less, |lane| {
+                let room = |len: u32| if is_aligned { aligned(len) } else { len };
+                let mut own: Pair = zeroed();
+                let (mut from, mut to) = (0, 0);
+                #[unroll]
+                for pair in 0..WAYS / 2 {
+                    let (a, b) = (lens[2 * pair], lens[2 * pair + 1]);
+                    let middle = from + room(a);
+                    if lane * N as u32 >= to {
+                        own = Pair { first: (from, from + a), second: (middle, middle + b), to };
+                    }
+                    (from, to) = (middle + room(b), to + aligned(a + b));
+                }
+                own
+            });
+            lens = std::array::from_fn(|run| match run < WAYS / 2 {
+                true => lens[2 * run % WAYS] + lens[(2 * run + 1) % WAYS],
+                false => 0,
+            });
+            is_aligned = true;
+        }
+    }
+
+    /// Moves each valid item to its rank, unless two have the same one. The ranks are
+    /// [striped](crate::team::Arrangement::Striped).
+    ///
+    /// # Safety
+    ///
+    /// Each rank is a valid slot.
+    pub unsafe fn permute(&self, team: Team, ranks: &Private<[u32; N]>) {
+        const { assert!(N <= u32::BITS as usize, "a lane's word has a bit for each of its items") };
+        let slot = |lane: Lane, item: usize| (lane.rank() + item * team.size()) as u32;
+        // SAFETY: the starts serve as a bit for each slot, and only distinct ranks are written.
+        unsafe {
+            team.for_each_lane(|lane| self.starts.offset(lane.rank()).write(0));
+            let items: Private<[T; N]> = team.map(|lane| {
+                #[unroll]
+                for item in 0..N {
+                    let (rank, size) = (ranks[lane][item], team.size() as u32);
+                    let (word, bit) =
+                        (self.starts.offset((rank % size) as usize), 1 << (rank / size));
+                    if slot(lane, item) < self.valid && word.fetch_or(bit) & bit != 0 {
+                        self.is_broken.store(1);
+                    }
+                }
+                std::array::from_fn(|item| self.get(slot(lane, item)))
+            });
+            team.for_each_lane(|lane| {
+                let valid = if self.is_sound() { self.valid } else { 0 };
+                #[unroll]
+                for item in 0..N {
+                    if slot(lane, item) < valid {
+                        self.slots.offset(ranks[lane][item] as usize).write(items[lane][item]);
+                    }
+                }
+            });
+        }
+    }
+
+    /// `pair(lane)` gives the merge that the lane's slots lie in, or else one that ends before them.
+    fn merge_pairs(&self, team: Team, less: &impl Fn(T, T) -> bool, pair: impl Fn(u32) -> Pair) {
         // SAFETY: a merge path stays within its runs. Each lane writes only its own start.
         let merged = team.map(|lane| unsafe {
-            if is_idle(lane) {
+            let Pair { first, second, to } = pair(lane.rank() as u32);
+            let (diagonal, lens) =
+                ((lane.rank() * N) as u32 - to, (first.1 - first.0, second.1 - second.0));
+            let left = (lens.0 + lens.1) as i32 - diagonal as i32;
+            if left <= 0 {
                 return zeroed();
             }
-            let (first, (start, middle, end)) =
-                ((lane.rank() * N) as u32, runs(lane.rank() as u32));
-            let overtakes = |a: u32, b: u32| less(self.get(middle + b), self.get(start + a));
-            let taken = split(first - start, (middle - start, end - middle), BINARY, overtakes);
-            let (a, b) = (start + taken, middle + first - start - taken);
+            let overtakes = |a: u32, b: u32| less(self.get(second.0 + b), self.get(first.0 + a));
+            let taken = split(diagonal, lens, BINARY, overtakes);
+            let (a, b) = (first.0 + taken, second.0 + diagonal - taken);
             self.starts.offset(lane.rank()).write(a * Self::STEP);
-            let (items, stop) = self.merge_items((a, middle), (b, end), less);
-            (items, stop, first + (N as u32) < end)
+            let (items, stop) = self.merge_items((a, first.1), (b, second.1), less);
+            (items, stop, left)
         });
-        // SAFETY: each lane writes its own slots, and a lane's successor is in the team and not
-        // idle.
+        // SAFETY: each lane writes its own slots, and one with more than `N` left has a successor.
         team.for_each_lane(|lane| unsafe {
-            let (items, stop, has_successor) = merged[lane];
-            if !is_idle(lane) {
+            let (items, stop, left) = merged[lane];
+            if left > 0 {
                 self.put(lane.rank() * N, 1, items);
             }
-            if has_successor && *self.starts.offset(lane.rank() + 1).as_ref() != stop {
+            if left > N as i32 && *self.starts.offset(lane.rank() + 1).as_ref() != stop {
                 self.is_broken.store(1);
             }
         });
@@ -169,7 +234,7 @@ impl<T: Plain, const N: usize> Tile<T, N> {
     ///
     /// # Safety
     ///
-    /// Neither range starts past the valid slots, and no lane writes a slot in this phase.
+    /// Neither range starts past the lanes' slots, and no lane writes a slot in this phase.
     unsafe fn merge_items(
         &self,
         (a, a_end): (u32, u32),

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use granum::{Properties, Teams};
+use granum::{DeviceKind, Properties, Teams};
 
+use super::ranks::Rank;
 use super::tile::scratch_bytes;
 
 /// Items a lane, for items of up to so many bytes. Odd counts keep lanes in different banks.
@@ -11,10 +12,15 @@ pub(super) const NARROW: (usize, usize) = (17, 4);
 pub(super) const MEDIUM: (usize, usize) = (9, 16);
 /// Items a lane, for larger items.
 pub(super) const WIDE: usize = 3;
-/// The most lanes of a team that sorts a tile. Each doubling saves a pass over memory.
+/// The runs that a sort merges at once. Each doubling halves the passes over memory.
+pub(super) const WAYS: usize = 4;
+/// The most lanes of a team that sorts a tile, and of one that merges it.
 const SORT_LANES: usize = 512;
-/// The most lanes of a team that merges a tile.
 const MERGE_LANES: usize = 256;
+/// With this many tiles for each compute unit, a sort doubles them if that saves it a pass.
+const TILES_TO_DOUBLE: usize = 8;
+/// One lane in this many has no items, so that each merge within a tile can start at a lane.
+const LANES_PER_SPARE: usize = 64;
 /// The lanes that a compute unit should hold as they sort and merge narrow items. This caps their
 /// registers; wider items need more of those.
 const RESIDENT_SORT_LANES: usize = 1536;
@@ -22,8 +28,18 @@ const RESIDENT_MERGE_LANES: usize = 2048;
 /// The lanes of a team that cuts merges into tiles, and of its warps.
 pub(super) const CUT_LANES: usize = 64;
 pub(super) const CUT_WIDTH: usize = 16;
-/// The parts that a cut divides its range into for each wait for memory.
+/// The parts that a cut of two runs divides its range into for each wait for memory.
 pub(super) const CUT_WAYS: u32 = 4;
+/// The items of each run that a cut of more runs reads for each wait, unless they are wide.
+pub(super) const CUT_AHEAD: usize = 4;
+
+/// The fewest items whose ranks repay a second launch.
+const RANKED_MIN: usize = 2048;
+/// The items that a team ranks, and how many such teams a compute unit may get.
+pub(super) const RANKED_PER_TEAM: usize = 32;
+const RANKERS_PER_UNIT: usize = 2;
+/// The items that a lane compares its own with at a time.
+pub(super) const RANK_BATCH: usize = 16;
 
 /// The items that a CPU sorts with a network.
 pub(super) const HOST_LEAF: usize = 8;
@@ -40,7 +56,7 @@ pub(super) fn host_tasks(len: usize, workers: usize) -> usize {
 /// The teams of a GPU's sort. Their sizes are powers of two, and the first is no smaller.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tiling {
-    sort_lanes: usize,
+    pub sort_lanes: usize,
     merge_lanes: usize,
     items: usize,
 }
@@ -48,50 +64,69 @@ pub(super) struct Tiling {
 impl Tiling {
     /// The tiling for many items of type `T`.
     pub fn of<T>(device: &Properties) -> Self {
-        Self::with_items::<T>(device, items::<T>())
+        Self::within::<T>(device, items::<T>(), (SORT_LANES, device.scratch_bytes))
+    }
+
+    /// The tiling for a sort of `len` of them.
+    pub fn for_sort<T>(device: &Properties, len: usize) -> Self {
+        let usual = Self::of::<T>(device);
+        let limits = (2 * usual.sort_lanes, device.large_scratch_bytes);
+        let doubled = Self::within::<T>(device, items::<T>(), limits);
+        let is_long = len / usual.sort_tile() >= device.compute_units * TILES_TO_DOUBLE;
+        if is_long && doubled.passes(len) < usual.passes(len) { doubled } else { usual }
     }
 
     /// The tiling for few: the fewer items a lane has, the sooner one team is done.
     pub fn for_few<T>(device: &Properties) -> Self {
-        Self::with_items::<T>(device, items::<T>().min(MEDIUM.0))
+        Self::within::<T>(device, items::<T>().min(MEDIUM.0), (SORT_LANES, device.scratch_bytes))
     }
 
-    fn with_items<T>(device: &Properties, items: usize) -> Self {
+    /// The largest teams with at most so many lanes and bytes of scratch memory.
+    fn within<T>(device: &Properties, items: usize, (most, bytes): (usize, usize)) -> Self {
         let fits = |&lanes: &usize| {
-            lanes <= device.max_team_size
-                && scratch_bytes(lanes, items, size_of::<T>()) <= device.scratch_bytes
+            lanes <= device.max_team_size && scratch_bytes(lanes, items, size_of::<T>()) <= bytes
         };
-        let sizes = (0..=SORT_LANES.ilog2()).rev().map(|bits| 1 << bits);
-        let sort_lanes = sizes.into_iter().find(fits).unwrap_or(1);
+        let sizes = ((WAYS / 2).ilog2()..=most.ilog2()).rev().map(|bits| 1 << bits);
+        let sort_lanes = sizes.into_iter().find(fits).unwrap_or(WAYS / 2);
         Self { sort_lanes, merge_lanes: sort_lanes.min(MERGE_LANES), items }
     }
 
     pub fn sort_tile(&self) -> usize {
-        self.sort_lanes * self.items
+        self.sort_lanes / self.merge_lanes * self.merge_tile()
     }
 
     pub fn merge_tile(&self) -> usize {
-        self.merge_lanes * self.items
+        (self.merge_lanes - (self.merge_lanes / LANES_PER_SPARE).max(WAYS / 2 - 1)) * self.items
     }
 
     /// The teams that sort the tiles of `len` items.
     pub fn sorters(&self, len: usize) -> Teams<Range<usize>> {
-        self.teams(len, self.sort_lanes, RESIDENT_SORT_LANES)
+        self.teams(len.div_ceil(self.sort_tile()), self.sort_lanes, RESIDENT_SORT_LANES)
     }
 
     /// The teams that merge them.
     pub fn mergers(&self, len: usize) -> Teams<Range<usize>> {
-        self.teams(len, self.merge_lanes, RESIDENT_MERGE_LANES)
+        self.teams(len.div_ceil(self.merge_tile()), self.merge_lanes, RESIDENT_MERGE_LANES)
     }
 
-    fn teams(&self, len: usize, lanes: usize, resident: usize) -> Teams<Range<usize>> {
-        let per_unit = if self.items == NARROW.0 { resident / lanes } else { 0 };
-        Teams::new(len.div_ceil(lanes * self.items), lanes).per_unit(per_unit as u32)
+    fn teams(&self, count: usize, lanes: usize, resident: usize) -> Teams<Range<usize>> {
+        let per_unit = if self.items == NARROW.0 { resident.div_ceil(lanes) } else { 0 };
+        Teams::new(count, lanes).per_unit(per_unit as u32).large_scratch()
     }
 
     /// The merge passes that follow the sort of the tiles.
     pub fn passes(&self, len: usize) -> usize {
-        len.div_ceil(self.sort_tile()).next_power_of_two().ilog2() as usize
+        len.div_ceil(self.sort_tile()).next_power_of_two().ilog2().div_ceil(WAYS.ilog2()) as usize
+    }
+
+    /// Whether `len` items of type `T` are one tile that is best sorted [by ranks](super::ranks).
+    pub fn ranks<T>(&self, device: &Properties, len: usize) -> bool {
+        // An emulator's time is its teams' in any case, so it takes the path that GPUs take.
+        let has_units = device.kind == DeviceKind::Emulated
+            || len <= device.compute_units * RANKERS_PER_UNIT * RANKED_PER_TEAM;
+        has_units
+            && (RANKED_MIN..=self.sort_tile()).contains(&len)
+            && (size_of::<Rank>()..=MEDIUM.1).contains(&size_of::<T>())
     }
 }
 

@@ -4,8 +4,9 @@ use granum::memory::Arena;
 use granum::space::{HostLauncher, Strategy};
 use granum::{DeviceKind, ExecutionSpace, MemorySpace, Result, Workspace};
 
+use super::cuts::{Cuts, Runs};
 use super::host::check_portable;
-use super::pass::{Cuts, Pass, Runs};
+use super::pass::Pass;
 use super::sequences::{ByKey, Chained, Zipped};
 use super::tuning::{Tiling, host_tasks, with_items};
 use crate::access::{IntoSink, IntoSource, Sequence, Sink, Source};
@@ -102,7 +103,7 @@ where
             return 0;
         }
         let tile_len = Tiling::of::<(A::Item, F::Item)>(exec.properties()).merge_tile();
-        Cuts::<M>::workspace_bytes(self.keys.2.len().div_ceil(tile_len), 1)
+        Cuts::<M, 2>::workspace_bytes(self.keys.2.len().div_ceil(tile_len), 1)
     }
 
     /// Runs it, without waiting.
@@ -143,9 +144,10 @@ impl<E: ExecutionSpace, S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Ite
     fn on_teams(mut self, exec: &E) -> Result<()> {
         let tiling = Tiling::of::<S::Item>(exec.properties());
         let tiles = self.pass.len.div_ceil(tiling.merge_tile());
-        let runs = Runs {
-            first_len: self.middle,
-            tiles_per_pair: tiles.next_power_of_two(),
+        let runs = Runs::<2> {
+            len: self.pass.len,
+            run_len: self.middle,
+            tiles_per_group: tiles.next_power_of_two(),
             tile_len: tiling.merge_tile(),
             goes_backwards: false,
         };
@@ -153,7 +155,11 @@ impl<E: ExecutionSpace, S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Ite
         cuts.reset(exec)?;
         // SAFETY: the runs are apart from the sink, and the cuts were made for them.
         unsafe {
-            with_items!(S::Item, |N| pass.merge_runs::<N, _>(exec, (runs, tiling), (&mut cuts, 0)))
+            with_items!(S::Item, |N| pass.merge_runs::<N, 2, _>(
+                exec,
+                (runs, tiling),
+                (&mut cuts, 0)
+            ))
         }
     }
 
