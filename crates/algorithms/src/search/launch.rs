@@ -44,7 +44,8 @@ where
         };
         Arena::with(exec, workspace, plan.shape.workspace_bytes::<S::Item, M>(), |mut arena| {
             let index = keys.index(exec, &mut arena)?;
-            exec.dispatch(Searcher { batch: self, keys, index, teams: plan.teams })
+            let Plan { teams, is_sparse, .. } = plan;
+            exec.dispatch(Searcher { batch: self, keys, index, teams, is_sparse })
         })
     }
 }
@@ -55,6 +56,7 @@ struct Searcher<'a, B, S, T: Plain, M: MemorySpace> {
     keys: Keys<S>,
     index: NodeIndex<'a, T, M>,
     teams: usize,
+    is_sparse: bool,
 }
 
 #[device]
@@ -145,7 +147,12 @@ where
         let needle = |i: usize| unsafe { self.batch.needles.get(first + i.min(count - 1)) };
         let (needles, mut positions) = (std::array::from_fn(needle), [0; B]);
         let last_key = self.keys.key(self.keys.shape.last);
-        self.settle(needles, &mut positions, self.keys.shape.bits());
+        let mut open = self.keys.shape.bits();
+        while const { B == 1 && Self::USES_NODES } && self.is_sparse && open > NODE_BITS {
+            open -= NODE_BITS;
+            positions[0] = self.keys.fan(positions[0], open, |key| self.passes(needles[0], key));
+        }
+        self.settle(needles, &mut positions, open);
         for i in 0..B {
             if i < count {
                 // SAFETY: the caller vouches for it.

@@ -111,6 +111,12 @@ impl<S: Source> Keys<S> {
         position + ((passes(self.key(position + ((1 << bit) - 1))) as usize) << bit)
     }
 
+    /// Settles the [`NODE_BITS`] bits of `position` above the `low` ones, with one wait for memory.
+    pub fn fan(&self, position: usize, low: u32, passes: impl Fn(S::Item) -> bool) -> usize {
+        let node = std::array::from_fn(|entry| self.separator((position >> low) + entry, low));
+        position + (passed(node, passes) << low)
+    }
+
     /// Whether [`leaf`](Self::leaf) may be called: the keys are whole nodes in memory, but for a
     /// few at the end.
     pub fn has_leaves(&self) -> bool {

@@ -12,6 +12,8 @@ pub(super) const TEAM_SIZE: usize = 1024;
 pub(super) const TEAMS_PER_UNIT: u32 = 2;
 /// The needles that each lane must serve to repay copying the top of the tree.
 const NEEDLES_PER_LANE: usize = 2;
+/// The most needles for each compute unit that leave its memory system idle.
+const SPARSE_NEEDLES: usize = 16;
 /// Keys above this size are compared one at a time, never by nodes.
 pub(super) const NODE_KEY_BYTES: usize = 8;
 /// An index repays its building with one needle for this many keys.
@@ -34,6 +36,8 @@ pub(super) struct Plan {
     pub shape: Shape,
     /// The teams that share the top of the tree; none if each needle goes its own way.
     pub teams: usize,
+    /// Whether a GPU has so few needles that fewer waits are worth more reads. There is no index.
+    pub is_sparse: bool,
 }
 
 impl Plan {
@@ -51,6 +55,7 @@ impl Plan {
         if key_bytes <= NODE_KEY_BYTES && needles >= keys / KEYS_PER_NEEDLE {
             shape.levels = shape.bits().saturating_sub(cached_bits + LEAF_BITS).div_ceil(NODE_BITS);
         }
-        Self { shape, teams }
+        let is_sparse = needles <= device.compute_units * SPARSE_NEEDLES && shape.levels == 0;
+        Self { shape, teams, is_sparse }
     }
 }
