@@ -278,6 +278,8 @@ suite! {
             let list = mixed(&mut rng, len);
             both_ways::<E, u32, i16>(exec, keys.clone(), &scattered(&mut rng, list), UP)?;
             both_ways::<E, u32, i16>(exec, keys.clone(), &uniform(&mut rng, len, 0..=100), DOWN)?;
+            let tiny = uniform(&mut rng, len / 4, 0..=20);
+            both_ways::<E, u32, i16>(exec, keys[..len / 4].to_vec(), &scattered(&mut rng, tiny), UP)?;
             both_ways::<E, u32, i16>(exec, keys, &covering(len, || len), DOWN)?;
         }
     }

@@ -41,14 +41,21 @@ pub const PLAN_LANES: usize = 1 << 16;
 
 /// The items for each lane of a window. An odd number keeps lanes that scan in different banks.
 pub const WINDOW_ITEMS: usize = 9;
-/// The most lanes of a window's team.
+/// The most lanes of a window's team, and the same if segments are tiny on average.
 pub const WINDOW_LANES: usize = 512;
+pub const TINY_WINDOW_LANES: usize = 256;
+/// The greatest average that counts as tiny.
+pub const TINY_AVERAGE: usize = 8;
 /// Its lanes are a multiple of this.
 pub const WINDOW_LANE_STEP: usize = 64;
-/// How many such teams a compute unit should hold at once.
-pub const WINDOWS_PER_UNIT: u32 = 2;
+/// The lanes of such teams that a compute unit should hold at once.
+pub const WINDOW_RESIDENT_LANES: usize = 1024;
 /// Scratch memory that is left for a window's scans and words, in bytes for each lane.
 pub const WINDOW_RESERVED_BYTES: usize = 10;
+/// A window whose segments are no longer than this, at most 31, is sorted by counting.
+pub const TINY_MAX: u32 = 20;
+/// The items that a count takes at a time.
+pub const TINY_BATCH: u32 = 5;
 /// The longest segment that shares a window with others is this many times the average one.
 pub const SHORT_SPREAD: usize = 32;
 /// Its bounds. A lower one leaves more of each tile to the window, and more segments to jobs.

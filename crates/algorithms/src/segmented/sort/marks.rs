@@ -97,6 +97,16 @@ impl Run {
         self.0 >> u16::BITS
     }
 
+    /// The greatest length among `runs`.
+    pub fn longest<const N: usize>(runs: [Self; N]) -> u32 {
+        let mut longest = Self(0);
+        #[unroll]
+        for item in 0..N {
+            longest.0 = longest.0.max(runs[item].0);
+        }
+        longest.len()
+    }
+
     pub fn is_hole(self) -> bool {
         self.0 == 0
     }

@@ -64,6 +64,8 @@ pub(super) struct Block {
 #[derive(Clone, Copy, Debug, DeviceType)]
 pub(super) struct Sizes {
     pub len: usize,
+    /// The items for each segment.
+    pub average: usize,
     pub windows: Windows,
     /// The most items of a job.
     pub job_len: usize,
@@ -73,6 +75,14 @@ pub(super) struct Sizes {
     pub digit_bits: u32,
     /// How often a range may be partitioned.
     pub levels: usize,
+}
+
+#[device]
+impl Sizes {
+    /// Whether the segments are so many that some must be short.
+    pub fn expects_short(self) -> bool {
+        self.average <= self.windows.longest
+    }
 }
 
 impl Sizes {
@@ -114,7 +124,8 @@ impl Sizes {
     }
 }
 
-/// The positions in [`Plan::totals`]: the listed jobs, and whether any segment is short.
+/// The positions in [`Plan::totals`]: the listed jobs, and whether any segment is short against
+/// [expectation](Sizes::expects_short). Lanes would otherwise queue to say so.
 pub(super) const JOBS: usize = 0;
 pub(super) const HAS_SHORT: usize = 1;
 const TOTALS: usize = 2;
@@ -212,7 +223,7 @@ pub(super) fn make<'a, E: ExecutionSpace>(
                 plan.add_range(0, begin, end, Location::Source);
             }
         });
-        raise(plan.totals, HAS_SHORT, marker.flush(plan.marks));
+        raise(plan.totals, HAS_SHORT, marker.flush(plan.marks) && !plan.sizes.expects_short());
     });
     exec.launch_range(LABEL, audit.count().div_ceil(run), bin)?;
     audit.finish(exec).map(|()| plan)

@@ -22,8 +22,8 @@ use super::window::{self, WindowSort};
 use super::{Problem, Staged};
 use crate::segmented::audit::settled;
 use crate::segmented::tuning::{
-    BLOCKS, PARTITIONS_PER_UNIT, TILE_ITEMS, WAVES, WINDOW_ITEMS, WINDOW_LANE_STEP, WINDOW_LANES,
-    WINDOWS_PER_UNIT,
+    BLOCKS, PARTITIONS_PER_UNIT, TILE_ITEMS, TINY_AVERAGE, TINY_WINDOW_LANES, WAVES, WINDOW_ITEMS,
+    WINDOW_LANE_STEP, WINDOW_LANES, WINDOW_RESIDENT_LANES,
 };
 use crate::sort::device::geometry::{self, Geometry, Grid};
 use crate::sort::device::pass::Move;
@@ -57,8 +57,15 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain, U: Tune> Choice<'_, E, K, V, U> {
     ) -> Result<Tiled<E, K, V>> {
         let (device, Problem { len, coder, .. }) = (self.0.properties(), self.1);
         let (code_bits, key_bytes, value_bytes) = (coder.bits(), size_of::<K>(), size_of::<V>());
-        let problem =
-            geometry::Problem { len, code_bits, key_bytes, value_bytes, most_digit_bits, items };
+        let problem = geometry::Problem {
+            len,
+            code_bits,
+            is_real: false,
+            key_bytes,
+            value_bytes,
+            most_digit_bits,
+            items,
+        };
         // The teams of a huge sort: long tiles leave the fewest segments to be partitioned.
         // Those for keys alone, since the wider ones for pairs would be half empty on most ranges.
         let own = tuning::shapes(device, usize::MAX, false);
@@ -123,13 +130,14 @@ impl<K: RadixKey, V: Plain, U: Tune> Problem<K, V, U> {
     }
 }
 
-/// The teams that sort windows of items of `item_bytes` bytes.
-fn window_shape(device: &Properties, item_bytes: usize) -> Shape {
-    let fitting = device.large_scratch_bytes / window::lane_bytes(item_bytes);
-    let steps = fitting.min(WINDOW_LANES).min(device.max_team_size) / WINDOW_LANE_STEP;
+/// The teams that sort the windows of keys `K` and values `V`, in segments of this `average` length.
+fn window_shape<K, V>(device: &Properties, average: usize) -> Shape {
+    let fitting = device.large_scratch_bytes / window::lane_bytes(size_of::<K>() + size_of::<V>());
+    let most = if average <= TINY_AVERAGE { TINY_WINDOW_LANES } else { WINDOW_LANES };
+    let steps = fitting.min(most).min(device.max_team_size) / WINDOW_LANE_STEP;
     let size = steps.max(1) * WINDOW_LANE_STEP;
     // Asking for more teams than scratch memory admits would only cost registers.
-    Shape { size, per_unit: WINDOWS_PER_UNIT.min((fitting / size).max(1) as u32) }
+    Shape { size, per_unit: (WINDOW_RESIDENT_LANES / most).min(fitting / size).max(1) as u32 }
 }
 
 pub(super) fn sizes<K: RadixKey, V: Plain, U: Tune>(
@@ -142,9 +150,10 @@ pub(super) fn sizes<K: RadixKey, V: Plain, U: Tune>(
     let [passes, jobs] = problem.kernels(exec)?;
     let (len, job_len) = (problem.len, jobs.geometry.capacity);
     let tile = passes.geometry.pass.shape.size * passes.items;
-    let lanes = window_shape(exec.properties(), size_of::<K>() + size_of::<V>()).size;
+    let lanes = window_shape::<K, V>(exec.properties(), problem.average).size;
     Ok(Sizes {
         len,
+        average: problem.average,
         windows: Windows::new(lanes * WINDOW_ITEMS, problem.average),
         job_len,
         block_len: (len / BLOCKS).max(job_len).next_multiple_of(tile),
@@ -183,7 +192,7 @@ pub(super) fn sort<E: ExecutionSpace, K: RadixKey, V: Plain, U: Tune>(
     let work = Partition { plan, keys, values, coder: problem.coder };
     // The likely bulk of the work goes first, to run while the host launches the rest. But windows
     // must follow the copy of gaps.
-    let windows_lead = work.is_in_place() && problem.average <= plan.sizes.windows.longest;
+    let windows_lead = work.is_in_place() && plan.sizes.expects_short();
     if windows_lead {
         sort_windows(exec, work)?;
     }
@@ -259,15 +268,16 @@ fn sort_windows<E: ExecutionSpace, K: RadixKey, V: Plain>(
     let marks: ViewRef<'_, u32, 1, E::Memory> = unsafe { marks.alias() };
     // SAFETY: the windows are those of these teams, and each short segment belongs to one.
     let kernel = kernel!("segmented sort: windows", |team: Team| unsafe {
-        let mut index = if settled(totals, HAS_SHORT) == 0 { count } else { team.rank() };
+        let has_work = sizes.expects_short() || settled(totals, HAS_SHORT) != 0;
+        let mut index = if has_work { team.rank() } else { count };
         while index < count {
             let first = index * windows.stride;
             let from = (keys.source.at(first), values.source.at(first));
             let to = (keys.destination.at(first), values.destination.at(first));
-            WindowSort { from, to, coder }.run(team, &window::runs(team, marks, (windows, index)));
+            WindowSort { from, to, coder }.run(team, marks, (windows, index));
             index += team.count();
         }
     });
-    let shape = window_shape(exec.properties(), size_of::<K>() + size_of::<V>());
+    let shape = window_shape::<K, V>(exec.properties(), sizes.average);
     exec.parallel_for(grid(exec, shape, WAVES, count).policy(), kernel)
 }
