@@ -122,12 +122,15 @@ fn distributions<K: Key>(rng: &mut StdRng, len: usize) -> Vec<(&'static str, Vec
     let (uniform, width) = (samples::<K>(rng, len), 8 * size_of::<K>() as u32);
     let ascending = gather(&uniform, &UP.origins(&uniform));
     let pool: [u64; 256] = std::array::from_fn(|_| rng.random());
+    let stray = |r: u64| if r >> 53 == 0 { (pool[0] ^ pool[r as usize % 3]) & 0xff } else { 0 };
     let mut draw =
         |bits: &dyn Fn(u64) -> u64| (0..len).map(|_| from_bits(bits(rng.random()))).collect();
     vec![
         ("any bits", draw(&|r| r)),
         ("all equal", draw(&|_| pool[0])),
         ("few distinct", draw(&|r| pool[r as usize % 5])),
+        // The strays have no digit that the others lack, and a sample is likely to miss them.
+        ("few and strays", draw(&|r| pool[r as usize % 3] ^ stray(r))),
         ("many repeats", draw(&|r| pool[r as usize % 256])),
         ("one common key", draw(&|r| if r >> 60 == 0 { pool[0] } else { r })),
         ("low byte", draw(&|r| r & 0xff)),
@@ -143,19 +146,21 @@ fn distributions<K: Key>(rng: &mut StdRng, len: usize) -> Vec<(&'static str, Vec
     ]
 }
 
+/// The workspace of a sort of `len` contiguous keys `K` with values `V`.
+fn workspace<K: Key, V: Plain>(exec: &impl ExecutionSpace, len: usize) -> usize {
+    let keys = (constant(len, K::ZERO), consumer(len, kernel!(|_: usize, _: K| ())));
+    let values =
+        (constant(len, granum::zeroed::<V>()), consumer(len, kernel!(|_: usize, _: V| ())));
+    let staging = |size: usize| (len * size).next_multiple_of(64);
+    let all = RadixSort::new(keys).values(values).workspace_bytes(exec);
+    all - staging(size_of::<K>()) - staging(size_of::<V>())
+}
+
 /// Lengths on both sides of each switch of path, for keys `K` with values `V`.
 fn switches<K: Key, V: Plain>(exec: &impl ExecutionSpace) -> Vec<usize> {
-    let bytes = |len| {
-        let keys = (constant(len, K::ZERO), consumer(len, kernel!(|_: usize, _: K| ())));
-        let values =
-            (constant(len, granum::zeroed::<V>()), consumer(len, kernel!(|_: usize, _: V| ())));
-        let staging = |size: usize| (len * size).next_multiple_of(64);
-        let all = RadixSort::new(keys).values(values).workspace_bytes(exec);
-        all - staging(size_of::<K>()) - staging(size_of::<V>())
-    };
     // The shortest sorts need no workspace: one team does them, or a CPU's insertion sort.
     let lengths: Vec<usize> = (0..1 << 16).collect();
-    let small = lengths.partition_point(|&len| bytes(len) == 0) - 1;
+    let small = lengths.partition_point(|&len| workspace::<K, V>(exec, len) == 0) - 1;
     let others: &[usize] = match exec.properties().kind {
         DeviceKind::Cpu => &[3, 64, 8191, 1 << 17],
         DeviceKind::Gpu => &[3, 8 * small, 1_000_000],
@@ -281,7 +286,7 @@ suite! {
         for len in switches::<u32, ()>(exec) {
             let is_long = len > if is_reduced(exec) { 20_000 } else { 1_000_000 };
             let all = distributions::<u32>(&mut rng(len as u64), len);
-            for (name, keys) in all.into_iter().step_by(if is_long { 6 } else { 1 }) {
+            for (name, keys) in all.into_iter().step_by(if is_long { 7 } else { 1 }) {
                 check_keys(exec, &keys, (if len % 2 == 0 { &DOWN } else { &UP }, Automatic), name)?;
             }
         }
@@ -299,9 +304,32 @@ suite! {
         }
     }
 
+    fn reals_sort_whatever_lies_outside_their_usual_range(exec) {
+        let (len, rng) = (if is_reduced(exec) { 3000 } else { 40_000 }, &mut rng(12));
+        let strays = [f32::NAN, -f32::NAN, f32::INFINITY, f32::MIN, -0.0, 0.0, 1e-42, 1001.0];
+        for (name, mut keys) in distributions::<f32>(rng, len) {
+            check_pairs(exec, &keys, (&UP, TINY), name)?;
+            strays.iter().for_each(|&stray| keys[rng.random_range(0..len)] = stray);
+            check_pairs(exec, &keys, (&DOWN, TINY), name)?;
+        }
+    }
+
+    fn a_long_sorts_workspace_is_a_copy_and_a_tenth(exec) {
+        for len in [1 << 24, 100_000_007, (1 << 32) + 1] {
+            let needs = [
+                (workspace::<u8, ()>(exec, len), 1),
+                (workspace::<u32, ()>(exec, len), 4),
+                (workspace::<f32, u32>(exec, len), 8),
+            ];
+            for (bytes, item_bytes) in needs {
+                assert!(bytes <= len * item_bytes / 10 * 11, "{bytes} for {len} of {item_bytes}");
+            }
+        }
+    }
+
     fn keys_of_every_width_sort_alone_and_in_pairs(exec) {
         let len = if is_reduced(exec) { 80_001 } else { 300_001 };
-        let (rng, step) = (&mut rng(2), if is_reduced(exec) { 13 } else { 1 });
+        let (rng, step) = (&mut rng(2), if is_reduced(exec) { 14 } else { 1 });
         macro_rules! each {
             ($($check:ident $ty:ty, $by:ident;)*) => {$(
                 for (name, keys) in distributions::<$ty>(rng, len).into_iter().step_by(step) {
@@ -482,6 +510,29 @@ suite! {
             }))?;
             let origins = By { bits: Some(0..3), ..UP }.origins(&digits);
             assert_same(&gather(&ranks.to_vec()?, &origins), &Vec::from_iter(0..len as u32), len);
+        }
+    }
+
+    #[ignore = "needs 9 GB of memory"]
+    fn more_bytes_than_a_word_counts(exec) {
+        const LEN: usize = (1 << 32) + (1 << 20) + 77;
+        // With a period of 1 all keys differ from their neighbours. With the other, more keys than a
+        // word counts are 200.
+        for period in [1_usize, 1 << 14] {
+            let mut keys = View::<u8, 1, _>::zeros(exec, "keys", [LEN])?;
+            exec.parallel_for(&mut keys, kernel!(|i, key| {
+                *key = if i % period == 0 { (i / period * 77) as u8 } else { 200 };
+            }))?;
+            sort(exec, &mut keys)?;
+            let (mut counts, cycling) = ([0; 256], LEN.div_ceil(period));
+            (0..256).for_each(|step| counts[step * 77 % 256] = (cycling - step).div_ceil(256));
+            counts[200] += LEN - cycling;
+            let bounds: Vec<usize> = (0..=256).map(|key| counts[..key].iter().sum()).collect();
+            let bounds = View::from_slice(exec, "bounds", &bounds)?;
+            let is_misplaced = kernel!(|i: usize| {
+                (i < bounds[keys[i] as usize] || i >= bounds[keys[i] as usize + 1]) as usize
+            });
+            assert_eq!(exec.parallel_reduce(0..LEN, Sum, is_misplaced)?, 0, "period {period}");
         }
     }
 

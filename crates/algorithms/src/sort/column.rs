@@ -165,6 +165,9 @@ impl<T: Plain, S: Source<Item = T>, D: Sink<Item = T>> Column<'_, S, D> {
     }
 }
 
+/// The items that a lane of a [`copy`] reads before it writes any, so that their waits overlap.
+const COPIED_ITEMS: usize = 4;
+
 /// Copies a sequence.
 ///
 /// # Safety
@@ -175,7 +178,19 @@ pub(crate) unsafe fn copy<T: Plain>(
     from: impl Source<Item = T>,
     to: impl Sink<Item = T>,
 ) -> Result<()> {
+    let (len, lanes) = (from.len(), from.len().div_ceil(COPIED_ITEMS));
     // SAFETY: the caller vouches for both, and each index comes once.
-    let each = kernel!("sort: copy", |index: usize| unsafe { to.set(index, from.get(index)) });
-    exec.parallel_for(0..from.len(), each)
+    let each = kernel!("sort: copy", |first: usize| unsafe {
+        if first + (COPIED_ITEMS - 1) * lanes >= len {
+            return (first..len)
+                .step_by(lanes)
+                .fold((), |(), index| to.set(index, from.get(index)));
+        }
+        let items: [T; COPIED_ITEMS] = std::array::from_fn(|item| from.get(first + item * lanes));
+        #[unroll]
+        for item in 0..COPIED_ITEMS {
+            to.set(first + item * lanes, items[item]);
+        }
+    });
+    exec.parallel_for(0..lanes, each)
 }

@@ -19,7 +19,8 @@ use half::{bf16, f16};
 /// # Safety
 ///
 /// [`to_ordered`](Self::to_ordered) always returns, and always gives one key the same bits: sorts
-/// count keys in one pass and trust those counts in the next.
+/// count keys in one pass and trust those counts in the next. The same holds for
+/// [`to_real`](Self::to_real).
 #[device]
 pub unsafe trait RadixKey: Plain {
     /// The unsigned integer of the same width.
@@ -28,8 +29,17 @@ pub unsafe trait RadixKey: Plain {
     /// NaN's payload.
     const IS_NUMBER: bool = false;
 
+    /// Whether it has a [`to_real`](Self::to_real), by which a GPU may divide keys more evenly than
+    /// by their leading bits. Only keys of at least 32 bits may.
+    const IS_REAL: bool = false;
+
     /// The bits whose unsigned order is the keys' order.
     fn to_ordered(self) -> Self::Bits;
+
+    /// Its approximate value, which never falls as the key rises. NaN counts as the greatest.
+    fn to_real(self) -> f32 {
+        0.0
+    }
 }
 
 /// The unsigned integers that keys map to.
@@ -100,6 +110,11 @@ macro_rules! float_keys {
         unsafe impl RadixKey for $float {
             type Bits = $unsigned;
             const IS_NUMBER: bool = true;
+            const IS_REAL: bool = size_of::<$float>() >= size_of::<f32>();
+
+            fn to_real(self) -> f32 {
+                self.cast()
+            }
 
             fn to_ordered(self) -> $unsigned {
                 let bits: $unsigned = bit_cast(self);

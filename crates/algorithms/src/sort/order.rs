@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use granum::{DeviceType, Error, Result, device};
 
+use super::device::levels::Levels;
 use super::{RadixBits, RadixKey};
 
 /// The order of a sort. Items that it finds equal stay in their original order.
@@ -91,7 +92,13 @@ impl<B: RadixBits> Coder<B> {
     /// The `bits` bits of the codes from bit `first` on, which is below [`bits`](Self::bits).
     pub fn digit(self, first: u32, bits: u32) -> Digit {
         let mask = (self.mask >> first).cast::<u32>() & ((1 << bits) - 1);
-        Digit { shift: self.shift + first, mask, flip: self.flip.cast::<u32>().min(1) * mask }
+        let flip = self.flip.cast::<u32>().min(1) * mask;
+        Digit { shift: self.shift + first, mask, flip, levels: None }
+    }
+
+    /// The same for the keys' `levels`, which whole codes refine.
+    pub(crate) fn level_digit(self, levels: Levels, first: u32, bits: u32) -> Digit {
+        Digit { shift: first, levels: Some(levels), ..self.digit(0, bits) }
     }
 }
 
@@ -101,13 +108,23 @@ pub struct Digit {
     shift: u32,
     mask: u32,
     flip: u32,
+    /// What it takes the bits from instead.
+    levels: Option<Levels>,
 }
 
 #[device]
 impl Digit {
     /// Those bits of `key`.
     pub fn of<K: RadixKey>(self, key: K) -> u32 {
-        ((key.to_ordered() >> self.shift).cast::<u32>() & self.mask) ^ self.flip
+        ((self.source(key) >> self.shift).cast::<u32>() & self.mask) ^ self.flip
+    }
+
+    /// The number that it is a part of.
+    pub(crate) fn source<K: RadixKey>(self, key: K) -> K::Bits {
+        match self.levels {
+            Some(levels) if K::IS_REAL => levels.of(key).cast(),
+            _ => key.to_ordered(),
+        }
     }
 }
 

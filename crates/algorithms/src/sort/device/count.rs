@@ -7,7 +7,8 @@ use granum::{Integer, Plain, Team, device, zeroed};
 
 use super::geometry::digit_bits;
 use super::job::{Job, Signal};
-use super::tuning::{COUNTED_ITEMS, COUNTERS_PER_LANE};
+use super::levels::Levels;
+use super::tuning::{COUNTED_ITEMS, COUNTERS_PER_LANE, LEVEL_PLACES};
 use crate::sort::RadixKey;
 
 /// How many copies of each of `counters` counters a team of `size` lanes keeps: a power of two.
@@ -98,15 +99,18 @@ pub unsafe fn tally<K: Plain>(
 pub unsafe fn count_places<K: RadixKey, V: Plain, const BITS: u32>(
     team: Team,
     job: &Job<'_, K, V, K::Bits>,
+    levels: Levels,
 ) -> bool {
     let bits = digit_bits(team, BITS);
     assert!(bits == job.digit_bits, "the device's warps are not as wide as it reports");
     let keys = (job.keys.source.at(0), chunk(team, job.len(), job.chunk_step));
-    let digit = |key: K, place: u32| {
-        (job.coder.code(key) >> (place * bits)).cast::<u32>() & ((1 << bits) - 1)
+    let places = <K::Bits as Integer>::BITS.div_ceil(bits);
+    let digit = |key: K, place: u32| match place < places {
+        true => (job.coder.code(key) >> (place * bits)).cast::<u32>() & ((1 << bits) - 1),
+        false => job.coder.level_digit(levels, (place - places) * bits, bits).of(key),
     };
     let add = |counter: usize, count: u32| {
-        if counter < (job.places as usize) << bits {
+        if counter < (job.all_places as usize) << bits {
             let (low, high) = job.count(counter);
             // SAFETY: the job has these counters, which only atomics reach, and the team's own rows.
             unsafe {
@@ -121,7 +125,7 @@ pub unsafe fn count_places<K: RadixKey, V: Plain, const BITS: u32>(
     };
     // SAFETY: the chunk is a part of the source, and the signal is the job's.
     unsafe {
-        tally(team, keys, (<K::Bits as Integer>::BITS.div_ceil(bits), bits), digit, add);
+        tally(team, keys, (places + if K::IS_REAL { LEVEL_PLACES } else { 0 }, bits), digit, add);
         job.signal(Signal::Counted, 0).fetch_add_acq_rel(1) as usize == team.count() - 1
     }
 }

@@ -55,8 +55,12 @@ pub unsafe fn cut<K: RadixKey, V: Plain>(job: &Job<'_, K, V, K::Bits>, number: u
             return job.cuts.set(number, clean(start.min(len)));
         }
         let keys = moves(job, plan).0.from;
-        let shift = plan.leading.trailing_zeros() * job.digit_bits;
-        let prefix = |index: usize| job.coder.code(keys.get(index)) >> shift;
+        let (place, coder) = (plan.leading.trailing_zeros(), job.coder);
+        let (digit, shift) = job.digit(plan.levels, place);
+        let prefix = |index: usize| match place < job.places {
+            true => coder.code(keys.get(index)) >> shift,
+            false => digit.source(keys.get(index)) >> shift,
+        };
         let run = prefix(start - 1);
         // The run includes all before `low`, and the cut is at most `high`.
         let (mut low, mut high) = (start, len.min(start + plan.reach as usize));

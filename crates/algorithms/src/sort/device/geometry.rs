@@ -3,8 +3,8 @@
 use granum::{Error, Properties, Result, Team, Teams, device};
 
 use super::tuning::{
-    COUNTED_ITEMS, FINISH_WAVES, MERGED_TILES, NARROW_COUNTERS, RESERVED_BYTES_PER_WARP,
-    SAVED_PASSES, STRIDE_DIVISOR, Shape, Shapes, WIDE_WARP,
+    COUNTED_ITEMS, FINISH_WAVES, LEVEL_PLACES, MERGED_TILES, NARROW_COUNTERS,
+    RESERVED_BYTES_PER_WARP, SAVED_PASSES, STRIDE_DIVISOR, Shape, Shapes, WIDE_WARP,
 };
 use super::{bins, count, onesweep, tile_sort};
 
@@ -27,6 +27,8 @@ pub fn digit_bits(team: Team, most: u32) -> u32 {
 pub struct Problem {
     pub len: usize,
     pub code_bits: u32,
+    /// Whether the keys have [levels](super::levels).
+    pub is_real: bool,
     pub key_bytes: usize,
     pub value_bytes: usize,
     pub most_digit_bits: u32,
@@ -52,6 +54,8 @@ pub struct Geometry {
     pub digit_bits: u32,
     /// The digits of a code.
     pub places: u32,
+    /// Those, and any digits of a level that may be sorted on.
+    pub all_places: u32,
     /// The tiles of a pass.
     pub tiles: usize,
     /// Whether the passes are one launch in which teams wait for each other.
@@ -75,7 +79,8 @@ pub struct Geometry {
 impl Geometry {
     /// Divides `problem`, with teams no larger than `shapes`.
     pub fn new(device: &Properties, problem: Problem, shapes: Shapes) -> Result<Self> {
-        let Problem { len, code_bits, key_bytes, value_bytes, most_digit_bits, items } = problem;
+        let Problem { len, code_bits, is_real, key_bytes, value_bytes, most_digit_bits, items } =
+            problem;
         let width = |size: usize| device.warp_width.min(1 << size.trailing_zeros());
         let bits = |size| fitting_bits(most_digit_bits, size, width(size));
         let rank_bytes = |size| (size / width(size) * size_of::<u32>()) << bits(size);
@@ -103,9 +108,13 @@ impl Geometry {
             size * items * (key_bytes + value_bytes + origin_bytes) + bins.max(rank_bytes(size))
         })?;
         let digit_bits = bits(pass.size);
-        let key_places = (key_bytes as u32 * u8::BITS).div_ceil(digit_bits) as usize;
+        let (key_bits, counted_levels) =
+            (key_bytes as u32 * u8::BITS, if is_real { LEVEL_PLACES } else { 0 });
+        let counted_places = key_bits.div_ceil(digit_bits) + counted_levels;
+        // A set of places is a 64-bit mask.
+        let has_levels = code_bits == key_bits && counted_places <= u64::BITS;
         let count = fit(shapes.count, &|size| {
-            let counters = key_places << digit_bits;
+            let counters = (counted_places as usize) << digit_bits;
             counters * count::copies(counters, size, width(size)) * size_of::<u32>()
         })?;
         let count = if bits(count.size) == digit_bits { count } else { pass };
@@ -129,6 +138,7 @@ impl Geometry {
         Ok(Self {
             digit_bits,
             places,
+            all_places: if has_levels { counted_places } else { places },
             tiles,
             is_onesweep,
             chunk_step,

@@ -5,11 +5,12 @@ use granum::{DeviceType, ExecutionSpace, MemorySpace, Plain, Result, device};
 
 use super::finish::Cut;
 use super::geometry::Geometry;
+use super::levels::Levels;
 use super::plan::Plan;
 use crate::access::Sequence;
 use crate::sort::column::Buffers;
 use crate::sort::span::Span;
-use crate::sort::{Coder, RadixKey};
+use crate::sort::{Coder, Digit, RadixBits, RadixKey};
 
 /// A word that teams meet at. Each has a cache line of its own, and starts as zero.
 #[derive(Clone, Copy, DeviceType)]
@@ -35,6 +36,8 @@ pub struct Job<'a, K, V, B> {
     pub coder: Coder<B>,
     pub digit_bits: u32,
     pub places: u32,
+    /// The places that are counted: those of a code, and then any of a level.
+    pub all_places: u32,
     pub tiles: usize,
     /// Whether passes are [`chunked`](super::chunked).
     pub is_chunked: bool,
@@ -48,15 +51,15 @@ pub struct Job<'a, K, V, B> {
 
 /// The words of a job, and how many of them start as zeros.
 fn words(geometry: &Geometry) -> (usize, usize) {
-    let &Geometry { digit_bits, places, tiles, is_onesweep, pass, .. } = geometry;
-    let counters = HEADER_WORDS + ((2 * places as usize) << digit_bits);
-    let all =
-        counters + (if is_onesweep { tiles } else { pass.teams * places as usize } << digit_bits);
+    let &Geometry { digit_bits, all_places, tiles, is_onesweep, pass, .. } = geometry;
+    let counters = HEADER_WORDS + ((2 * all_places as usize) << digit_bits);
+    let all = counters
+        + (if is_onesweep { tiles } else { pass.teams * all_places as usize } << digit_bits);
     (all, if is_onesweep { all } else { counters })
 }
 
 #[device]
-impl<'a, K: RadixKey<Bits = B>, V: Plain, B: Plain> Job<'a, K, V, B> {
+impl<'a, K: RadixKey<Bits = B>, V: Plain, B: RadixBits> Job<'a, K, V, B> {
     /// The workspace that [`new`](Self::new) takes.
     #[host]
     pub fn bytes<M: MemorySpace>(geometry: &Geometry) -> usize {
@@ -74,7 +77,9 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: Plain> Job<'a, K, V, B> {
         geometry: &Geometry,
         mut arena: Arena<'a, E::Memory>,
     ) -> Result<Self> {
-        let &Geometry { digit_bits, places, tiles, is_onesweep, chunk_step, cuts, .. } = geometry;
+        let &Geometry {
+            digit_bits, places, all_places, tiles, is_onesweep, chunk_step, cuts, ..
+        } = geometry;
         let (all, zeros) = words(geometry);
         let words = Span::take(&mut arena, all)?;
         let (plan, cuts) = (Span::take(&mut arena, 1)?, Span::take(&mut arena, cuts)?);
@@ -86,6 +91,7 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: Plain> Job<'a, K, V, B> {
             coder,
             digit_bits,
             places,
+            all_places,
             tiles,
             is_chunked: !is_onesweep,
             chunk_step,
@@ -99,6 +105,15 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: Plain> Job<'a, K, V, B> {
         self.keys.source.len()
     }
 
+    /// The digit at `place`, and how many bits of its [source](Digit::source) are below it.
+    pub fn digit(&self, levels: Levels, place: u32) -> (Digit, u32) {
+        if K::IS_REAL && place >= self.places {
+            let first = (place - self.places) * self.digit_bits;
+            return (self.coder.level_digit(levels, first, self.digit_bits), first);
+        }
+        (self.coder.digit(place * self.digit_bits, self.digit_bits), place * self.digit_bits)
+    }
+
     /// The word of `signal`, or of the one `after` it.
     pub fn signal(&self, signal: Signal, after: usize) -> Pointer<u32> {
         self.words.at((signal as usize + after) * SIGNAL_WORDS)
@@ -107,16 +122,16 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: Plain> Job<'a, K, V, B> {
     /// The low and the high word of how many keys have a digit: `place << digit_bits | digit`.
     pub fn count(&self, index: usize) -> (Pointer<u32>, Pointer<u32>) {
         let low = self.words.at(HEADER_WORDS + index);
-        (low, low.offset((self.places as usize) << self.digit_bits))
+        (low, low.offset((self.all_places as usize) << self.digit_bits))
     }
 
     /// A row of a word for each digit, for each tile of a onesweep or else each chunk and place.
     pub fn ledger(&self) -> Pointer<u32> {
-        self.words.at(HEADER_WORDS + ((2 * self.places as usize) << self.digit_bits))
+        self.words.at(HEADER_WORDS + ((2 * self.all_places as usize) << self.digit_bits))
     }
 
     /// A chunk's row of the ledger for the digit at `place`.
     pub fn chunk_counts(&self, chunk: usize, place: u32) -> Pointer<u32> {
-        self.ledger().offset((chunk * self.places as usize + place as usize) << self.digit_bits)
+        self.ledger().offset((chunk * self.all_places as usize + place as usize) << self.digit_bits)
     }
 }

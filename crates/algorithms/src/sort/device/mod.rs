@@ -19,6 +19,7 @@ mod few_tiles;
 mod finish;
 pub(crate) mod geometry;
 mod job;
+pub(crate) mod levels;
 mod onesweep;
 pub(crate) mod pass;
 mod plan;
@@ -33,6 +34,7 @@ use granum::{ExecutionSpace, Plain, Result, Team, kernel};
 
 use self::geometry::{Geometry, Problem};
 use self::job::Job;
+use self::levels::Levels;
 use self::plan::Limits;
 use self::tuning::{DIGIT_BITS, MOVED_VALUE_BYTES, STRIDE_DIVISOR, Shape, Shapes, with_items};
 use super::column::Buffers;
@@ -97,6 +99,7 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain> Choice<'_, E, K, V> {
         let problem = Problem {
             len: self.len,
             code_bits: self.coder.bits(),
+            is_real: K::IS_REAL,
             key_bytes: size_of::<K>(),
             value_bytes: size_of::<V>(),
             most_digit_bits: BITS,
@@ -152,8 +155,10 @@ fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N
     let limits = Limits { capacity, min_stride, max_stride };
     // SAFETY: it is the job's first kernel, and one team is the last.
     let count = kernel!("sort: count", |team: Team| unsafe {
-        if count::count_places::<K, V, BITS>(team, &job) {
-            plan::make(team, &job, limits);
+        let bits = geometry::digit_bits(team, BITS);
+        let levels = Levels::sample(team, job.keys.source.at(0), job.len(), bits);
+        if count::count_places::<K, V, BITS>(team, &job, levels) {
+            plan::make(team, &job, (levels, limits));
         }
     });
     exec.parallel_for(geometry.count.policy(), count)?;

@@ -5,6 +5,7 @@ use granum::{DeviceType, Integer, Lane, Number, Plain, Private, Team, device, ze
 
 use super::geometry::digit_bits;
 use super::job::{Job, Signal};
+use super::levels::Levels;
 use crate::access::{Sink, Source};
 use crate::sort::column::Buffers;
 use crate::sort::span::Span;
@@ -63,6 +64,7 @@ pub struct Tile<K, V, const N: usize> {
 #[derive(Clone, Copy, DeviceType)]
 pub struct Round {
     places: u64,
+    levels: Levels,
     is_retry: bool,
     /// Its passes.
     pub passes: u32,
@@ -80,7 +82,7 @@ pub struct Pass<'a, K, V, B> {
     pub place: u32,
     pub digit: Digit,
     coder: Coder<B>,
-    /// The bits of a code that the round has sorted so far.
+    /// The bits of the digit's source that the round has sorted so far.
     sorted: B,
 }
 
@@ -106,7 +108,8 @@ impl Round {
         let has_arrived = keys.from.is(&keys.to) && values.from.is(&values.to);
         let copies = !has_arrived && (is_retry || !plan.has_finish());
         let earlier = if is_retry { plan.leading.count_ones() } else { 0 };
-        Self { places, is_retry, passes, steps: passes + copies as u32, earlier }
+        let steps = passes + copies as u32;
+        Self { places, levels: plan.levels, is_retry, passes, steps, earlier }
     }
 
     /// Its step `index`. For the copy, only the moves mean anything.
@@ -116,16 +119,16 @@ impl Round {
         index: u32,
     ) -> Pass<'a, K, V, K::Bits> {
         let place = (0..index).fold(self.places, |rest, _| rest & (rest - 1)).trailing_zeros();
-        let below = |place: u32| {
-            (<K::Bits as Number>::ONE << (place * job.digit_bits)) - <K::Bits as Number>::ONE
-        };
+        let (digit, end) = job.digit(self.levels, place);
+        let start = job.digit(self.levels, self.places.trailing_zeros()).1;
+        let below = |bit: u32| (<K::Bits as Number>::ONE << bit) - <K::Bits as Number>::ONE;
         Pass {
             keys: Move::after(job.keys, self.is_retry, index, self.passes),
             values: Move::after(job.values, self.is_retry, index, self.passes),
             place,
-            digit: job.coder.digit(place * job.digit_bits, job.digit_bits),
+            digit,
             coder: job.coder,
-            sorted: below(place) ^ below(self.places.trailing_zeros()),
+            sorted: below(end) ^ below(start),
         }
     }
 }
@@ -237,7 +240,7 @@ impl<'a, K: RadixKey, V: Plain> Pass<'a, K, V, K::Bits> {
     /// Whether nobody can tell if keys with one digit change places within a tile: they are
     /// compared whole, and agree on all that the round has sorted.
     fn is_order_free(&self, ends: (K, K)) -> bool {
-        let differing = self.coder.code(ends.0) ^ self.coder.code(ends.1);
+        let differing = self.digit.source(ends.0) ^ self.digit.source(ends.1);
         self.coder.bits() == <K::Bits as Integer>::BITS
             && differing & self.sorted == <K::Bits as Number>::ZERO
     }

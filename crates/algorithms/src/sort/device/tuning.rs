@@ -29,6 +29,18 @@ pub const FEW_REPEATS: f32 = 5.0;
 /// A digit whose commonest value has more than this share of the keys is expected to split no run:
 /// such digits, as of a sign's extension, tend to repeat each other.
 pub const WEAK_DIGIT_SHARE: f32 = 0.25;
+/// The digits of a [level](super::levels), whose bits an `f32` holds exactly.
+pub const LEVEL_PLACES: u32 = 3;
+/// Levels reach at least this share of a sample's range beyond each of its ends.
+pub const LEVEL_MARGIN: f32 = 1.0 / 64.0;
+/// Keys that are this many of their ranges from zero have too few values as `f32`s.
+pub const LEVEL_OFFSET_MAX: f32 = 4.0;
+/// A count that is this many deviations over the mean shows a crowded level.
+pub const SPIKE_DEVIATIONS: f32 = 4.0;
+/// Keys are looked at for being few if no place has more than one in this many of the digits.
+pub const FEW_DIGITS_DIVISOR: u32 = 3;
+/// The keys that are looked at then.
+pub const FEW_SAMPLES: usize = 256;
 /// The greatest of a uniform digit's counts exceeds their mean by about this many deviations.
 pub const PEAK_DEVIATIONS: f32 = 3.0;
 /// The room for a run, over its expected length.

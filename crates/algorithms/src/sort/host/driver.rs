@@ -56,7 +56,7 @@ impl Sorter<'_> {
         let sorter = if len < PARALLEL_MIN { self.alone() } else { self };
         // SAFETY: the contract is the same.
         unsafe {
-            if sorter.sort_if_monotone(buffers) {
+            if sorter.sort_if_monotone(buffers) || sorter.sort_if_few(buffers) {
                 return;
             }
             if sorter.is_leaf(len) {
@@ -204,7 +204,7 @@ impl Sorter<'_> {
         self.workers.map_or(1, Workers::count)
     }
 
-    fn alone(self) -> Self {
+    pub fn alone(self) -> Self {
         Self { workers: None, ..self }
     }
 

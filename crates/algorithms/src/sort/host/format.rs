@@ -15,6 +15,9 @@ use crate::sort::{RadixBits, RadixKey};
 ///
 /// Every method needs rows of those types that are readable, and writable if it changes them.
 pub(super) trait Format: Sync {
+    /// Whether the items are numbers alone that are compared whole.
+    fn is_bare(&self) -> bool;
+
     /// The code of one key.
     unsafe fn code(&self, rows: Rows, index: usize) -> u64;
 
@@ -115,6 +118,10 @@ impl<K: RadixKey, V: Copy> Typed<K, V> {
 }
 
 impl<K: RadixKey, V: Copy> Format for Typed<K, V> {
+    fn is_bare(&self) -> bool {
+        K::IS_NUMBER && size_of::<V>() == 0 && self.coder.bits() as usize == 8 * size_of::<K>()
+    }
+
     unsafe fn code(&self, rows: Rows, index: usize) -> u64 {
         // SAFETY: the trait's contract.
         self.coder.code(unsafe { keys_of::<K>(rows) }[index]).widen()

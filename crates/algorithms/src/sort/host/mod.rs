@@ -19,7 +19,7 @@
 //! taken from a sample. Each bucket is then ranked on just enough leading bits of its own key range
 //! to tell nearly all its keys apart, and gathered into place; the few ties are mended afterwards.
 //! So the cost hardly depends on the keys' width, and constant bits cost nothing. Input that is
-//! sorted or reversed already is recognised.
+//! sorted or reversed already is recognised, and so are keys alone of which few are distinct.
 //!
 //! Only the loops that read keys are compiled for each key type. The rest moves bytes.
 //!
@@ -36,6 +36,7 @@ mod combine;
 mod counting;
 mod digit;
 mod driver;
+mod few;
 mod format;
 mod items;
 mod keys;

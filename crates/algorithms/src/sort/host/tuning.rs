@@ -58,3 +58,13 @@ pub const SERIAL_STREAM_MIN_BYTES: usize = 8 << 20;
 pub const BURST_BYTES: usize = 256;
 /// The keys that must be in order before the whole input is checked for it.
 pub const ORDER_PROBES: usize = 16;
+
+/// The most distinct keys that are counted instead of sorted.
+pub const FEW_MAX: usize = 32;
+/// The fewest items that are sampled for that, and the size of the sample.
+pub const FEW_MIN_LEN: usize = 1 << 11;
+pub const FEW_SAMPLES: usize = 256;
+/// The keys that stay in the nearest cache while each distinct one is counted in them.
+pub const FEW_BLOCK: usize = 2048;
+/// The fewest items that several threads count.
+pub const FEW_PARALLEL_MIN: usize = 1 << 15;
