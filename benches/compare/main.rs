@@ -32,7 +32,7 @@ Usage: cargo bench --bench compare [--features cuda,vulkan] -- [OPTIONS] [REGEX]
 Runs the rows whose \"backend/workload\" contains a REGEX (all, if none is given), in which a `^`
 after a digit stands for itself. Writes CSV to standard output and progress to standard error.
 
-  --beyond       add odd sizes and other distributions of keys
+  --beyond       add odd and tenfold sizes, other keys and layouts, and first calls
   --alone        run no peer, and so check no result
   --list         name the rows, and run nothing
   --build-peers  compile the C++ peers whose file name contains a REGEX, and run nothing

@@ -44,6 +44,7 @@ macro_rules! program {
 
 pub const STREAM: &Program = &program!("stream.cu", Cuda);
 pub const RADIX: &Program = &program!("radix.cu", Cuda);
+pub const LAYOUTS: &Program = &program!("layouts.cu", Cuda);
 pub const SEGMENTED: &Program = &program!("segmented.cu", Cuda);
 pub const COMPARISON: &Program = &program!("comparison.cu", Cuda);
 pub const OPENMP: &Program = &program!("openmp.cpp", Native);
@@ -56,6 +57,7 @@ pub const SPMV_OPENMP: &Program = &program!("spmv.cpp", Native);
 pub const COMPILED: &[&Program] = &[
     STREAM,
     RADIX,
+    LAYOUTS,
     SEGMENTED,
     COMPARISON,
     OPENMP,

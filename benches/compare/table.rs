@@ -45,9 +45,14 @@ impl<E> Table<E> {
     }
 }
 
+/// Ten times the usual length, at which `--beyond` shows whether costs grow in proportion.
+pub const TENFOLD: usize = 10 << 26;
+
 /// A length as rows' names spell it.
 pub fn spelled(len: usize) -> String {
-    if len.is_power_of_two() && len != 4096 {
+    if len == TENFOLD {
+        format!("10x{}", spelled(len / 10))
+    } else if len.is_power_of_two() && len != 4096 {
         format!("2^{}", len.ilog2())
     } else {
         len.to_string()

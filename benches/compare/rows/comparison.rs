@@ -10,7 +10,7 @@ use crate::input::Distribution::{self, Uniform};
 use crate::input::{generate, key, keys};
 use crate::measure::{Outcome, digest, digest_pair, digest_term, median, time, wall_time};
 use crate::programs::COMPARISON;
-use crate::table::{Table, ask, spelled};
+use crate::table::{TENFOLD, Table, ask, spelled};
 
 const LEN: usize = 1 << 26;
 const TEAM: usize = 256;
@@ -27,7 +27,9 @@ fn cases<E>(table: &Table<E>, len: usize) -> Vec<(String, Distribution, usize)> 
 }
 
 pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
-    for (name, kind, len) in cases(table, LEN) {
+    let named = |&len| (format!("merge_sort_i32_{}", spelled(len)), Uniform, len);
+    let tenfold = table.beyond(&[TENFOLD]).iter().map(named);
+    for (name, kind, len) in cases(table, LEN).into_iter().chain(tenfold) {
         let peer = ask("CUB", COMPARISON, format!("merge_sort {len} {}", kind as u8));
         table.add(name, peer, move |exec| merge_sort(exec, kind, len));
     }

@@ -1,7 +1,9 @@
 //! The rows, one file a family.
 
 mod comparison;
+mod first_call;
 mod grid;
+mod layouts;
 mod overhead;
 mod random;
 mod search;
@@ -21,11 +23,13 @@ pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
     spmv::gpu(table);
     random::gpu(table);
     sort::gpu(table);
+    layouts::gpu(table);
     segmented::gpu(table);
     comparison::gpu(table);
     search::gpu(table);
     writes::gpu(table);
     overhead::gpu(table);
+    first_call::gpu(table);
 }
 
 pub fn cpu<E: ExecutionSpace>(table: &mut Table<E>) {

@@ -8,7 +8,7 @@ use crate::input::Distribution::{self, Uniform};
 use crate::input::{keys, segment_offsets};
 use crate::measure::Outcome;
 use crate::programs::SEGMENTED;
-use crate::table::{Table, ask, spelled};
+use crate::table::{TENFOLD, Table, ask, spelled};
 
 /// The shortest and the longest segment, as for [`segment_offsets`].
 type Lengths = (u64, u64);
@@ -26,7 +26,7 @@ const LARGE: [Lengths; 8] = [
     PARETO,
 ];
 /// The segments and the items with which `--beyond` runs every distribution.
-const BEYOND: [Lengths; 4] = [(0, 100), (0, 1000), (4000, 8000), (100, 100_000)];
+const BEYOND: [Lengths; 5] = [(2, 10), (0, 100), (0, 1000), (4000, 8000), (100, 100_000)];
 const BEYOND_LEN: usize = 20_000_003;
 
 fn name(lengths: Lengths, keys: Distribution, len: usize) -> String {
@@ -40,6 +40,8 @@ pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
     let large = LARGE.map(|lengths| (lengths, Uniform, 1 << 26));
     let beyond = table.beyond(&Distribution::BEYOND).iter();
     let beyond = beyond.flat_map(|&keys| BEYOND.map(|lengths| (lengths, keys, BEYOND_LEN)));
+    let tenfold = table.beyond(&[(0, 10_000), (100, 100_000)]).iter();
+    let beyond = beyond.chain(tenfold.map(|&lengths| (lengths, Uniform, TENFOLD)));
     for (lengths, keys, len) in small.into_iter().chain(large).chain(beyond) {
         let request = format!("segmented {len} {} {} {}", lengths.0, lengths.1, keys as u8);
         let peer = ask("best CUB", SEGMENTED, request);

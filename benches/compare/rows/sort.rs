@@ -10,7 +10,7 @@ use crate::input::Distribution::{self, Low16, Uniform};
 use crate::input::{Key, indices, keys};
 use crate::measure::{Outcome, digest, digest_pair, median, time_once};
 use crate::programs::{Programs, RADIX};
-use crate::table::{Table, ask, spelled};
+use crate::table::{TENFOLD, Table, ask, spelled};
 
 type Workload<E> = fn(&E, Distribution, usize) -> Result<Outcome>;
 
@@ -39,12 +39,17 @@ pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
         ("sort_pairs_u64", &[1 << 27], sort_pairs::<u64, E>),
     ];
     let beyond = table.beyond(&GPU_BEYOND);
+    let tenfold = table.beyond(&[TENFOLD / 10, TENFOLD]);
     let mut add = |family, request, (distribution, len), run: Workload<E>| {
         let peer = ask("CUB", RADIX, format!("{request} {len} {}", distribution as u8));
         table.add(name(family, distribution, len), peer, move |exec| run(exec, distribution, len));
     };
     for (family, lengths, run) in families {
         inputs(lengths, beyond).into_iter().for_each(|input| add(family, family, input, run));
+    }
+    for &len in tenfold {
+        add("sort_u32", "sort_u32", (Uniform, len), sort_keys::<u32, E>);
+        add("sort_pairs_u32", "sort_pairs_u32", (Uniform, len), sort_pairs::<u32, E>);
     }
     add("sort_u32", "sort_u32", (Low16, 1 << 28), sort_keys::<u32, E>);
     add("sort_dynamic_u32", "sort_u32", (Uniform, 5_000_211), sort_dynamic);
