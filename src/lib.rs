@@ -88,4 +88,8 @@ mod manual {
     struct KernelLanguage;
     #[doc = include_str!("../docs/algorithms.md")]
     struct Algorithms;
+    #[doc = include_str!("../docs/safe-writes.md")]
+    struct SafeWrites;
+    #[doc = include_str!("../docs/containers.md")]
+    struct Containers;
 }
