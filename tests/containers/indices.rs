@@ -109,6 +109,37 @@ suite! {
         assert_eq!(items.to_vec()?, [2, 1]);
     }
 
+    fn every_kind_of_write_shares_one_launch(exec) {
+        let rows = Offsets::new(exec, "rows", &View::from_slice(exec, "o", &[0, 1, 3])?)?;
+        let swap = UniqueIndices::new(exec, "swap", &View::from_slice(exec, "s", &[1, 0])?, 2)?;
+        let vector = |len| View::<usize, 1, _>::zeros(exec, "vector", [len]);
+        let (mut items, mut chunks, mut swapped) = (vector(3)?, vector(4)?, vector(2)?);
+        let (mut counter, mut sums) = (vector(1)?, vector(1)?);
+        let mut matrix = View::zeros(exec, "matrix", [2, 2])?;
+        let mut u = View::from_slice(exec, "u", &[5, 0, 7, 0])?;
+        let mut log = BoundedList::new(exec, "log", 2)?;
+        let mut bits = Bitset::new(exec, "bits", 3)?;
+        let (red, mut black) = u.view_mut().into_even_odd(0)?;
+        let (count, appender, seen) = (counter.atomic(), log.appender(), bits.atomic());
+        let dense = (&mut black, matrix.rows_mut(), chunks.chunks_mut(2));
+        let parts = (dense, rows.segments_mut(&mut items), swap.select(&mut swapped));
+        ScatterView::scope(exec, &mut sums, Sum, |sums| {
+            exec.parallel_for(parts, kernel!(|i, ((black, mut row, mut chunk), mut segment, other)| {
+                let n = red[i];
+                (*black, row[i], chunk[0], segment[i], *other) = (n, n, n, n, n);
+                count.fetch_add(0, 1);
+                sums.add(0, n);
+                appender.push(n);
+                seen.set(2 * i);
+            }))
+        })?;
+        let found = [u, items, chunks, swapped, counter, sums].map(|view| view.to_vec().unwrap());
+        assert_eq!(found, [&[5, 5, 7, 7][..], &[5, 0, 7], &[5, 0, 7, 0], &[7, 5], &[2], &[12]]);
+        assert_eq!(matrix.to_vec()?, [5, 0, 0, 7]);
+        assert_eq!(sorted(log.items()?.to_vec()?), [5, 7]);
+        assert_eq!(bits.to_vec()?, [true, false, true]);
+    }
+
     fn all_forms_combine_in_a_reduction_by_teams(exec) {
         let rows = Offsets::new(exec, "rows", &View::from_slice(exec, "o", &[0, 2, 2, 5])?)?;
         let chosen = View::from_slice(exec, "chosen", &[2, 0])?;

@@ -25,6 +25,7 @@ template <class T> static hipError_t answer(T* out, T value) {
 
 hipError_t hipRuntimeGetVersion(int* version) { return answer(version, 60300000); }
 hipError_t hipGetDeviceCount(int* count) { return answer(count, DEVICES); }
+hipError_t hipGetDevice(int* device) { return answer(device, current_device); }
 hipError_t hipGetLastError() { return hipSuccess; }
 
 hipError_t hipSetDevice(int device) {

@@ -38,6 +38,7 @@ hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
 
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) {
   REQUIRE(strcmp(name, "granum_kernel") == 0, hipErrorNotFound);
+  REQUIRE(module->function.device == current_device, hipErrorInvalidDevice);
   *function = &module->function;
   return hipSuccess;
 }

@@ -93,6 +93,24 @@ shares!(
     ["hipStreamCreateWithFlags", "hipStreamDestroy", "hipMalloc", "hipFree", "hipMemsetAsync"]
 );
 
+#[cfg(feature = "hip")]
+#[test]
+fn hip_code_keeps_its_current_device() -> Result<()> {
+    let AnySpace::Hip(_) = AnySpace::from_env()? else { return Ok(()) };
+    let exec = Hip::new(Hip::devices()?.len() - 1)?;
+    let mut x = View::from_slice(&exec, "x", &[1_u8])?;
+    x.fill(&exec, 2)?;
+    assert_eq!(x.to_vec()?, [2]);
+    let mut current = -1;
+    // SAFETY: the signature is the vendor's.
+    unsafe {
+        let vendor = Library::new("libamdhip64.so.6").unwrap();
+        call!(vendor, "hipGetDevice", &raw mut current => *mut i32);
+    }
+    assert_eq!(current, 0);
+    Ok(())
+}
+
 #[cfg(feature = "cuda")]
 #[test]
 #[ignore = "needs cuBLAS 13 and a GPU"]

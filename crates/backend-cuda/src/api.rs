@@ -14,6 +14,11 @@ use libloading::Library;
 
 pub(crate) const BACKEND: &str = "cuda";
 
+/// The codes after which the driver's manual says that a context runs nothing more, and the
+/// hardware's uncorrectable errors.
+const FATAL: [c_int; 16] =
+    [214, 220, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
+
 static LIBRARY: LazyLock<Result<Library, libloading::Error>> = LazyLock::new(|| {
     // SAFETY: the driver has no initialisers with preconditions, and is never unloaded.
     unsafe { Library::new("libcuda.so.1") }
@@ -38,7 +43,14 @@ pub(crate) fn start() -> Result<()> {
 
 /// The error for the call that has just failed on this thread, given cust's vaguer one.
 pub(crate) fn failure<E>(_: E) -> Error {
-    Error::Driver { backend: BACKEND, message: describe_failure() }
+    let (function, code) = LAST_FAILURE.get();
+    if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY as c_int {
+        Error::OutOfMemory { label: function.into(), bytes: 0, space: BACKEND }
+    } else if FATAL.contains(&code) {
+        Error::DeviceLost { backend: BACKEND, message: describe_failure() }
+    } else {
+        Error::Driver { backend: BACKEND, message: describe_failure() }
+    }
 }
 
 /// The outcome of a call made through `cust::sys`.
@@ -155,6 +167,14 @@ forward! {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lack_of_memory_and_a_lost_device_are_told_apart() {
+        let error = |code| check(known("cuLaunchKernel", code)).unwrap_err();
+        assert_eq!(error(2).to_string(), "out of cuda memory in `cuLaunchKernel`");
+        assert!(matches!(error(700), Error::DeviceLost { .. }));
+        assert!(matches!(error(701), Error::Driver { .. }));
+    }
 
     #[test]
     fn a_code_that_cust_lacks_keeps_its_number() {

@@ -19,7 +19,8 @@ static NVRTC: Vendor = Vendor {
     default_root: "/usr/local/cuda",
     companions: Some("libnvrtc-builtins.so."),
     advice: "install NVRTC (it is in the CUDA toolkit, and in the PyPI package \
-             nvidia-cuda-nvrtc), and set CUDA_PATH or LD_LIBRARY_PATH",
+             nvidia-cuda-nvrtc), and set CUDA_PATH or LD_LIBRARY_PATH; NVRTC 13 needs a driver \
+             for CUDA 13 and sm_75 or later",
 };
 
 /// NVRTC, set up for one architecture.

@@ -18,6 +18,16 @@ pub(crate) type Status = c_uint;
 
 const RUNTIMES: [&str; 2] = ["libamdhip64.so.7", "libamdhip64.so.6"];
 
+/// The failures after which a device runs nothing more.
+const FATAL: [hipError_t; 6] = [
+    hipError_t::hipErrorAssert,
+    hipError_t::hipErrorContextIsDestroyed,
+    hipError_t::hipErrorECCNotCorrectable,
+    hipError_t::hipErrorIllegalAddress,
+    hipError_t::hipErrorLaunchFailure,
+    hipError_t::hipErrorLaunchTimeOut,
+];
+
 /// `hipDeviceProp_t` of ROCm 6 and 7, which `hip-sys` predates.
 #[repr(C, align(8))]
 pub(crate) struct DeviceProperties {
@@ -65,6 +75,7 @@ functions! {
     hipRuntimeGetVersion(*mut c_int);
     hipGetLastError();
     hipGetDeviceCount(*mut c_int);
+    hipGetDevice(*mut c_int);
     hipSetDevice(c_int);
     hipDeviceGetAttribute(*mut c_int, sys::hipDeviceAttribute_t, c_int);
     hipDeviceTotalMem(*mut usize, c_int);
@@ -124,7 +135,22 @@ pub(crate) struct Failure {
 impl Failure {
     #[inline]
     pub(crate) fn check(call: &'static str, status: Status) -> Result<(), Self> {
-        if status == hipError_t::hipSuccess as Status { Ok(()) } else { Err(Self { call, status }) }
+        if status == hipError_t::hipSuccess as Status {
+            Ok(())
+        } else {
+            Err(Self::new(call, status))
+        }
+    }
+
+    #[cold]
+    fn new(call: &'static str, status: Status) -> Self {
+        // SAFETY: it has no preconditions. It clears the error, which ROCm 7 would keep for the
+        // next library to ask.
+        let clear = |api: &Api| unsafe { (api.hipGetLastError)() };
+        if status != hipError_t::hipErrorNotReady as Status {
+            _ = Api::get().map(clear);
+        }
+        Self { call, status }
     }
 
     pub(crate) fn is(self, error: hipError_t) -> bool {
@@ -144,7 +170,14 @@ impl std::fmt::Display for Failure {
 
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
-        Self::Driver { backend: ROCM.backend, message: failure.to_string() }
+        let (backend, message) = (ROCM.backend, failure.to_string());
+        if failure.is(hipError_t::hipErrorOutOfMemory) {
+            Self::OutOfMemory { label: failure.call.into(), bytes: 0, space: backend }
+        } else if FATAL.into_iter().any(|fatal| failure.is(fatal)) {
+            Self::DeviceLost { backend, message }
+        } else {
+            Self::Driver { backend, message }
+        }
     }
 }
 
@@ -156,11 +189,34 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    /// Makes the device the calling thread's current one, which other libraries may have changed.
+    /// Makes the device the calling thread's current one, until the result is dropped.
     #[inline]
-    pub(crate) fn enter(self) -> Result<&'static Api, Failure> {
+    pub(crate) fn enter(self) -> Result<Entered, Failure> {
+        let mut current = 0;
+        // SAFETY: the pointer is to a live integer.
+        unsafe { call!(self.api, hipGetDevice(&mut current)) }?;
+        let previous = (current != self.ordinal).then_some(Self { ordinal: current, ..self });
+        previous.map_or(Ok(()), |_| self.set_current())?;
+        Ok(Entered { previous })
+    }
+
+    fn set_current(self) -> Result<(), Failure> {
         // SAFETY: the runtime checks the ordinal.
-        unsafe { call!(self.api, hipSetDevice(self.ordinal)) }.map(|()| self.api)
+        unsafe { call!(self.api, hipSetDevice(self.ordinal)) }
+    }
+}
+
+/// Gives the thread its device back, which other libraries count on.
+#[must_use]
+pub(crate) struct Entered {
+    previous: Option<Context>,
+}
+
+impl Drop for Entered {
+    #[inline]
+    fn drop(&mut self) {
+        // It was current a moment ago.
+        _ = self.previous.map(Context::set_current);
     }
 }
 
@@ -185,15 +241,15 @@ impl<T> Owned<T> {
         destroy: unsafe extern "C" fn(*mut T) -> Status,
         create: impl FnOnce(&Api, &mut *mut T) -> Result<(), Failure>,
     ) -> Result<Self, Failure> {
-        let mut raw = ptr::null_mut();
-        create(context.enter()?, &mut raw)?;
+        let (mut raw, _entered) = (ptr::null_mut(), context.enter()?);
+        create(context.api, &mut raw)?;
         Ok(Self { context, raw, destroy })
     }
 }
 
 impl<T> Drop for Owned<T> {
     fn drop(&mut self) {
-        if self.context.enter().is_ok() {
+        if let Ok(_entered) = self.context.enter() {
             // SAFETY: `new` paired the two, and the handle is not used again. A failure only leaks.
             unsafe { (self.destroy)(self.raw) };
         }

@@ -27,6 +27,7 @@ impl HipBuffer {
         bytes: usize,
         placement: Placement,
     ) -> Result<Option<Self>, Failure> {
+        let _entered = context.enter()?;
         // SAFETY: each allocator is paired with its own way to free.
         let memory = unsafe {
             match placement {
@@ -39,12 +40,7 @@ impl HipBuffer {
             }
         };
         let memory = match memory {
-            Err(failure) if failure.is(sys::hipError_t::hipErrorOutOfMemory) => {
-                // SAFETY: it has no preconditions. It clears the error, which ROCm 7 would keep
-                // for the next library to ask.
-                unsafe { (context.api.hipGetLastError)() };
-                return Ok(None);
-            }
+            Err(failure) if failure.is(sys::hipError_t::hipErrorOutOfMemory) => return Ok(None),
             memory => memory?,
         };
         let mut address = ptr::null_mut();

@@ -42,6 +42,7 @@ impl HipFunction {
         binary: &[u8],
     ) -> Result<Self, Failure> {
         let (binary, mut raw) = (Box::<[u8]>::from(binary), ptr::null_mut());
+        let _entered = context.enter()?;
         // SAFETY: the code object outlives the module, and the name is a C string.
         let module = unsafe {
             let module = Owned::new(context, context.api.hipModuleUnload, |api, module| {

@@ -28,8 +28,9 @@ impl StreamApi for Context {
 
     #[inline]
     unsafe fn call(self, call: Call<'_, HipFunction>) -> Result<()> {
+        let _entered = self.enter()?;
         // SAFETY: the device is current, and the caller vouches for the rest.
-        Ok(unsafe { dispatch(self.enter()?, call) }?)
+        Ok(unsafe { dispatch(self.api, call) }?)
     }
 }
 

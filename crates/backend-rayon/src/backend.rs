@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use granum::language::Packer;
 use granum::lower::Grid;
-use granum::memory::{Access, Allocation, Region};
+use granum::memory::{Access, Allocation, Region, steady};
 use granum::space::{Backend, Reduction, Strategy};
 use granum::{
     Error, Graph, Host, Kernel, Operator, Plain, Prefix, Properties, Result, Team, TeamShape,
@@ -42,6 +42,7 @@ unsafe impl Backend for Rayon {
     }
 
     fn instance(&self) -> Result<Self> {
+        self.forbid_capture("instance", "a graph is the work of one instance")?;
         Ok(Self { device: Arc::clone(&self.device), recorder: None, chunk: None })
     }
 
@@ -201,6 +202,6 @@ unsafe impl Backend for Rayon {
     }
 
     fn dispatch<S: Strategy<Self>>(&self, strategy: S) -> S::Output {
-        strategy.on_host(self, self)
+        steady(|| strategy.on_host(self, self))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::alloc::Layout;
 use std::sync::Arc;
+use std::sync::atomic::{Ordering, fence};
 
 use granum::memory::Allocation;
 use granum::{Host, Result};
@@ -21,8 +22,11 @@ pub(crate) struct Allocator {
     workspaces: Mutex<Vec<(Arc<Allocation>, Layout)>>,
 }
 
-fn is_idle(block: &mut Arc<Allocation>) -> bool {
-    Arc::get_mut(block).is_some()
+fn is_idle(block: &Arc<Allocation>) -> bool {
+    let is_idle = Arc::strong_count(block) == 1;
+    // The last user's writes come before its release of the count.
+    fence(Ordering::Acquire);
+    is_idle
 }
 
 impl Allocator {
@@ -34,12 +38,12 @@ impl Allocator {
             });
         }
         let mut kept = self.workspaces.lock();
-        for (block, size) in &mut *kept {
+        for (block, size) in &*kept {
             if size.size() >= layout.size() && size.align() >= layout.align() && is_idle(block) {
                 return Ok(Arc::clone(block));
             }
         }
-        kept.retain_mut(|(block, _)| !is_idle(block));
+        kept.retain(|(block, _)| !is_idle(block));
         let block = fresh(label, layout, false)?;
         kept.push((Arc::clone(&block), layout));
         Ok(block)

@@ -30,6 +30,7 @@ impl<'a> Uses<'a> {
     /// Runs `work` while replays are kept away from the allocations.
     pub fn while_held(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         self.check_place()?;
+        self.allocations.iter().for_each(|(allocation, _)| allocation.launched());
         let mut holds = SmallVec::<[Hold<'_>; INLINE_VIEWS]>::new();
         holds.extend(self.allocations.iter().map(|&(allocation, access)| allocation.hold(access)));
         work()

@@ -226,6 +226,7 @@ fn what_cannot_outlive_a_call_is_not_captured() -> Result<()> {
         exec.capture(|exec| View::from_slice(exec, "copy", &[1]).map(drop)),
         exec.capture(|exec| exec.parallel_reduce(0..4, Sum, kernel!(|i: usize| i)).map(drop)),
         exec.capture(|exec| exec.capture(|_| Ok(())).map(drop)),
+        exec.capture(|exec| exec.instance().map(drop)),
         exec.capture(Rayon::fence),
     ];
     for result in refused {

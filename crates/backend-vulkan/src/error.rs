@@ -21,6 +21,14 @@ pub(crate) trait Check<T> {
 
 impl<T> Check<T> for VkResult<T> {
     fn check(self, call: &str) -> Result<T> {
-        self.map_err(|code| failure(format!("{call} failed with {code:?}: {code}")))
+        self.map_err(|code| {
+            let message = format!("{call} failed with {code:?}: {code}");
+            match code {
+                ash::vk::Result::ERROR_DEVICE_LOST => {
+                    Error::DeviceLost { backend: VulkanDriver::NAME, message }
+                }
+                _ => failure(message),
+            }
+        })
     }
 }

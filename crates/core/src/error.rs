@@ -28,11 +28,11 @@ pub enum Error {
         reason: String,
     },
     /// An allocation failed.
-    #[error("out of {space} memory allocating {bytes} bytes for `{label}`")]
+    #[error("out of {space} memory {} `{label}`", request(*.bytes))]
     OutOfMemory {
-        /// The view's label.
+        /// The view's label, or the driver's function that needed memory of its own.
         label: String,
-        /// The size asked for.
+        /// The size asked for; zero if only the driver knows it.
         bytes: u128,
         /// The memory space's name.
         space: &'static str,
@@ -111,6 +111,14 @@ pub enum Error {
         /// The call that failed and the driver's words.
         message: String,
     },
+    /// A device has stopped for good, and its views' contents are gone.
+    #[error("{backend} has lost its device until the program restarts: {message}")]
+    DeviceLost {
+        /// The backend's name.
+        backend: &'static str,
+        /// The call that found out and the driver's words.
+        message: String,
+    },
     /// A rank of a job on MPI failed, which ends the job on every rank.
     #[error("rank {rank} failed: {message}")]
     RankFailed {
@@ -119,6 +127,10 @@ pub enum Error {
         /// That error.
         message: String,
     },
+}
+
+fn request(bytes: u128) -> String {
+    if bytes == 0 { "in".into() } else { format!("allocating {bytes} bytes for") }
 }
 
 impl Error {

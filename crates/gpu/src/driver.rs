@@ -192,8 +192,10 @@ impl Command<'_> {
 
 /// Runs commands in order, each seeing the writes of those before it: a stream.
 ///
-/// Every method fails with [`Driver`](granum_core::Error::Driver) if the driver does. The runtime
-/// drops a queue only when it is idle.
+/// Every method fails with [`Driver`](granum_core::Error::Driver) if the driver does, or with
+/// [`DeviceLost`](granum_core::Error::DeviceLost) if no command will ever run again. One that gives
+/// [`OutOfMemory`](granum_core::Error::OutOfMemory) has done nothing, and the runtime calls it again
+/// with its pools trimmed. The runtime drops a queue only when it is idle.
 #[allow(clippy::missing_errors_doc, reason = "stated once above")]
 pub trait Queue: Send {
     /// Adds a command. The driver may hold it back for a while to batch it with later ones.

@@ -285,3 +285,6 @@ impl Drop for Program<'_> {
         let _ = unsafe { call!(self.api, "DestroyProgram", &mut self.handle => *mut Handle) };
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -10,10 +10,18 @@ use hip_sys::hiprt::hipMemcpyKind::*;
 use hip_sys::hiprt::hipStreamCaptureMode::*;
 use hip_sys::hiprt::*;
 
-use super::{DeviceProperties, ROCM, Status};
+use super::{DeviceProperties, Error, Failure, ROCM, Status};
 
 macro_rules! namesakes {
     ($($name:ident),* $(,)?) => { [$((stringify!($name), $name as usize)),*] };
+}
+
+#[test]
+fn a_lack_of_memory_and_a_lost_device_are_told_apart() {
+    let error = |status| Error::from(Failure { call: "hipGraphLaunch", status: status as Status });
+    assert_eq!(error(hipErrorOutOfMemory).to_string(), "out of hip memory in `hipGraphLaunch`");
+    assert!(matches!(error(hipErrorIllegalAddress), Error::DeviceLost { .. }));
+    assert!(matches!(error(hipErrorInvalidValue), Error::Driver { .. }));
 }
 
 #[test]
@@ -22,6 +30,12 @@ fn constants_and_layouts_match_the_installed_headers() {
         hipSuccess,
         hipErrorOutOfMemory,
         hipErrorNotReady,
+        hipErrorAssert,
+        hipErrorContextIsDestroyed,
+        hipErrorECCNotCorrectable,
+        hipErrorIllegalAddress,
+        hipErrorLaunchFailure,
+        hipErrorLaunchTimeOut,
         hipDeviceAttributeMaxSharedMemoryPerBlock,
         hipDeviceAttributeMaxThreadsPerBlock,
         hipDeviceAttributeMultiprocessorCount,

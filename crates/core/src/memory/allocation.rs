@@ -2,8 +2,9 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use crate::language::fault::is_in_launch;
 use crate::{Error, Result};
@@ -43,6 +44,7 @@ pub enum Access {
 
 /// The labelled memory that a view, and any graph that captured the view, keep alive.
 pub struct Allocation {
+    this: Weak<Self>,
     label: Box<str>,
     /// Counts of the current holders, in the fields that `unit` and `conflicts` describe.
     holders: AtomicU64,
@@ -82,7 +84,8 @@ impl Holder {
 impl Allocation {
     /// Labels `memory`.
     pub fn new(label: &str, memory: impl Memory) -> Arc<Self> {
-        Arc::new(Self {
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
             label: label.into(),
             holders: AtomicU64::new(0),
             claims: AtomicU64::new(0),
@@ -108,12 +111,12 @@ impl Allocation {
     }
 
     /// Another counted reference.
+    ///
+    /// # Panics
+    ///
+    /// If it has been moved out of its `Arc`.
     pub fn share(&self) -> Arc<Self> {
-        // SAFETY: `new` is the only constructor, so `self` lives in an `Arc` that is alive.
-        unsafe {
-            Arc::increment_strong_count(self);
-            Arc::from_raw(self)
-        }
+        self.this.upgrade().expect("an allocation stays in its `Arc`")
     }
 
     /// Keeps conflicting replays away while native code accesses the memory through a view.
@@ -128,11 +131,19 @@ impl Allocation {
         }
     }
 
-    /// Notes, until the result is dropped, that a replay of native code can access it at any time.
+    /// Notes, until the result is dropped, that a replay can access it at any time.
     pub fn claim(&self, access: Access) -> Claim {
         let unit = if access == Access::Write { WRITING_CLAIM } else { 1 };
         self.claims.fetch_add(unit, Ordering::Relaxed);
         Claim { allocation: self.share(), unit }
+    }
+
+    /// Notes that a launch uses it. Inside [`steady`](super::steady), no replay can then write it.
+    #[inline]
+    pub fn launched(&self) {
+        if self.claims.load(Ordering::Acquire) >= WRITING_CLAIM {
+            super::steady::keep(self);
+        }
     }
 
     /// Lets native device code access an element. Called from host code, such code holds nothing,
@@ -221,6 +232,21 @@ impl Drop for Hold<'_> {
     #[inline]
     fn drop(&mut self) {
         self.holders.fetch_sub(self.unit, Ordering::Release);
+    }
+}
+
+/// A [`Hold`] for reading that keeps its allocation alive.
+pub(super) struct SharedHold(Arc<Allocation>, u64);
+
+impl SharedHold {
+    pub fn new(allocation: &Allocation) -> Self {
+        Self(allocation.share(), ManuallyDrop::new(allocation.hold(Access::Read)).unit)
+    }
+}
+
+impl Drop for SharedHold {
+    fn drop(&mut self) {
+        drop(Hold { holders: &self.0.holders, unit: self.1 });
     }
 }
 

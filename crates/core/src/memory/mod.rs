@@ -3,11 +3,13 @@
 mod allocation;
 mod host;
 mod pointer;
+mod steady;
 mod workspace;
 
 pub use allocation::{Access, Allocation, Claim, Hold, Memory, Region};
 pub use host::Host;
 pub use pointer::Pointer;
+pub use steady::steady;
 pub use workspace::{Arena, Workspace};
 
 use crate::view::CopyFrom;

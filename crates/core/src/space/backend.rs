@@ -159,7 +159,8 @@ pub unsafe trait Backend: Clone + Send + Sync + 'static {
     /// Whether this instance records work instead of running it.
     fn is_capturing(&self) -> bool;
 
-    /// Runs the strategy that suits this space. The other is not even compiled.
+    /// Runs the strategy that suits this space, [`steady`](crate::memory::steady). The other is not
+    /// even compiled.
     fn dispatch<S: Strategy<Self>>(&self, strategy: S) -> S::Output;
 }
 

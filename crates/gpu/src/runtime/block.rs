@@ -3,41 +3,59 @@
 //! A block lists the instance that last wrote it and those that have read it since. An instance on
 //! that list needs no further ordering to read, and one that is alone on it needs none to write, so
 //! a program with one instance pays one load a view. Anyone else first waits, on the device, for
-//! the streams that it conflicts with.
+//! the streams that it conflicts with. The list keeps only the writer alive, so that an input which
+//! many short-lived instances read does not collect their streams.
 
-use std::mem::ManuallyDrop;
-use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
+use std::{iter, mem, ptr};
 
 use granum_core::memory::{Access, Allocation, Memory};
 use granum_core::profile::Footprint;
 use granum_core::{Error, Result};
 use parking_lot::Mutex;
 
-use super::pool::Piece;
+use super::pool::Lease;
 use super::step::Place;
-use super::stream::{Locked, Stream};
+use super::stream::{Locked, Stream, Tenancy};
 use super::{Context, Instance};
 
 /// Pooled device memory.
 pub struct Block {
-    piece: ManuallyDrop<Piece>,
+    piece: Lease,
     home: Instance,
     /// The stream of the only user, if there is just one.
     sole: AtomicPtr<Stream>,
-    /// The last writer, then the readers since. Changed only under the crossing lock.
-    users: Mutex<Vec<Instance>>,
+    /// Changed only under the crossing lock.
+    users: Mutex<Users>,
     _footprint: Footprint,
+}
+
+#[derive(Clone)]
+struct Users {
+    writer: Instance,
+    /// The other instances that have read it since.
+    readers: Vec<Tenancy>,
+}
+
+impl Users {
+    fn only(writer: Instance) -> Self {
+        Self { writer, readers: Vec::new() }
+    }
+
+    /// The streams that may still be using it, the writer's first.
+    fn streams(&self) -> impl Iterator<Item = &'static Stream> {
+        iter::once(self.writer.stream()).chain(self.readers.iter().filter_map(Tenancy::stream))
+    }
 }
 
 impl Block {
     /// Wraps a piece that `home`'s stream may use.
-    pub(super) fn new(piece: Piece, home: Instance) -> Self {
+    pub(super) fn new(piece: Lease, home: Instance) -> Self {
         Self {
             _footprint: Footprint::new(piece.bytes(), || home.context().place()),
-            piece: ManuallyDrop::new(piece),
+            piece,
             sole: AtomicPtr::new(ptr::from_ref(home.stream()).cast_mut()),
-            users: Mutex::new(vec![home.clone()]),
+            users: Mutex::new(Users::only(home.clone())),
             home,
         }
     }
@@ -62,7 +80,7 @@ impl Block {
 
     /// The instance that wrote it last.
     pub(super) fn writer(&self) -> Instance {
-        self.users.lock()[0].clone()
+        self.users.lock().writer.clone()
     }
 
     /// The place of a device address in it.
@@ -77,7 +95,8 @@ impl Block {
     #[inline]
     pub(super) fn admits(&self, locked: &Locked, access: Access) -> bool {
         ptr::eq(self.sole.load(Ordering::Acquire), locked.stream)
-            || access == Access::Read && self.users.lock().iter().any(|user| user.is_on(locked))
+            || access == Access::Read
+                && self.users.lock().streams().any(|user| ptr::eq(user, locked.stream))
     }
 
     /// Orders `instance`, whose stream is `locked`, after every conflicting use. Needs the crossing
@@ -92,29 +111,36 @@ impl Block {
         if self.admits(locked, access) {
             return Ok(());
         }
-        let (first, newcomer) = (retired.len(), instance.direct());
         let mut users = self.users.lock();
-        let sole = if access == Access::Write {
-            retired.append(&mut users);
-            ptr::from_ref(locked.stream)
+        let (before, sole_before) = (users.clone(), self.sole.load(Ordering::Relaxed));
+        retired.push(before.writer.clone());
+        let (sole, conflicting) = if access == Access::Write {
+            *users = Users::only(instance.direct());
+            (ptr::from_ref(locked.stream), usize::MAX)
         } else {
-            retired.push(users[0].clone());
-            ptr::null()
+            users.readers.retain(|reader| reader.stream().is_some());
+            users.readers.push(locked.stream.tenancy());
+            (ptr::null(), 1)
         };
-        users.push(newcomer);
         self.sole.store(sole.cast_mut(), Ordering::Release);
         drop(users);
-        for (index, user) in retired[first..].iter().enumerate() {
-            if !user.is_on(locked) {
-                // The lock waits for a thread that was admitted before the list changed.
-                let tail = user.stream().lock().stream.tail();
-                locked.wait_for(tail)?;
-                if index == 0 {
-                    locked.depend_on(tail);
+        let waited =
+            before.streams().take(conflicting).enumerate().try_for_each(|(index, user)| {
+                if !ptr::eq(user, locked.stream) {
+                    // The lock waits for a thread that was admitted before the list changed.
+                    let tail = user.lock().stream.tail();
+                    locked.wait_for(tail)?;
+                    if index == 0 {
+                        locked.depend_on(tail);
+                    }
                 }
-            }
-        }
-        Ok(())
+                Ok(())
+            });
+        waited.inspect_err(|_| {
+            // Left on the list, the instance would skip the wait at its next try.
+            retired.push(mem::replace(&mut *self.users.lock(), before).writer);
+            self.sole.store(sole_before, Ordering::Release);
+        })
     }
 }
 
@@ -136,10 +162,6 @@ unsafe impl Memory for Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let marks = self.users.get_mut().iter().map(|user| user.stream().tail()).collect();
-        // SAFETY: the field is not used again.
-        let piece = unsafe { ManuallyDrop::take(&mut self.piece) };
-        let Context { memory, mapped, .. } = self.home.context();
-        if piece.is_mapped() { mapped } else { memory }.release(piece, marks);
+        self.piece.marks = self.users.get_mut().streams().map(Stream::tail).collect();
     }
 }

@@ -1,13 +1,14 @@
 //! An open device, and what its instances share.
 
 use std::any::TypeId;
+use std::sync::OnceLock;
 
 use granum_core::lower::Target;
 use granum_core::{Error, Properties, Result};
 use parking_lot::Mutex;
 
 use super::kernels::Kernels;
-use super::pool::Pool;
+use super::pool::{Lease, Pool};
 use super::settings::Settings;
 use super::stream::Stream;
 use crate::driver::{Device, Driver, Placement};
@@ -18,11 +19,13 @@ pub struct Context {
     pub(super) settings: Settings,
     pub(super) kernels: Kernels,
     pub(super) memory: Pool,
-    pub(super) mapped: Pool,
+    mapped: Pool,
     /// Idle streams that no instance owns. Drivers take far longer to make one.
     pub(super) spare_streams: Mutex<Vec<&'static Stream>>,
     /// Held while blocks pass from one stream to another.
     pub(super) crossing: Mutex<()>,
+    /// Why the device is lost, if it is. Later calls of a driver may seem to succeed.
+    loss: OnceLock<Error>,
 }
 
 impl Context {
@@ -30,7 +33,7 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// [`Error::Unavailable`] if there is no driver or no such device.
+    /// [`Error::Unavailable`] if there is no driver or no such device, or it cannot be opened.
     pub fn open<D: Driver>(ordinal: usize) -> Result<&'static Self> {
         static OPEN: Mutex<Vec<((TypeId, usize), &Context)>> = Mutex::new(Vec::new());
         let key = (TypeId::of::<D>(), ordinal);
@@ -43,7 +46,17 @@ impl Context {
             let reason = format!("there is no device {ordinal}; the last is {}", count - 1);
             return Err(Error::Unavailable { backend: D::NAME, reason });
         }
-        let context = Self::new(D::open(ordinal)?, Settings::from_environment());
+        let device = D::open(ordinal).map_err(|cause| match cause {
+            Error::Unavailable { .. } => cause,
+            _ => Error::Unavailable {
+                backend: D::NAME,
+                reason: format!(
+                    "device {ordinal} cannot be opened ({cause}); check that no other process has \
+                     it in exclusive mode, or fills its memory"
+                ),
+            },
+        })?;
+        let context = Self::new(device, Settings::from_environment());
         open.push((key, context));
         Ok(context)
     }
@@ -58,6 +71,7 @@ impl Context {
             mapped: Pool::new(device, Placement::Mapped),
             spare_streams: Mutex::default(),
             crossing: Mutex::default(),
+            loss: OnceLock::new(),
         }))
     }
 
@@ -75,6 +89,45 @@ impl Context {
     pub fn trim(&self) {
         self.memory.trim();
         self.mapped.trim();
+    }
+
+    /// At least `bytes` bytes that later commands of `stream` may use, or with `None`, anyone now.
+    pub(super) fn take(
+        &'static self,
+        placement: Placement,
+        label: &str,
+        bytes: usize,
+        stream: Option<&Stream>,
+    ) -> Result<Lease> {
+        let pool = if placement == Placement::Device { &self.memory } else { &self.mapped };
+        self.with_room(|| pool.take(label, bytes, stream))
+    }
+
+    /// Calls the driver, and again with the pools trimmed if it lacks memory. It needs some of its
+    /// own for code, queues and lanes' stacks. No lock of the runtime may be held.
+    #[inline]
+    pub(super) fn with_room<R>(&self, mut call: impl FnMut() -> Result<R>) -> Result<R> {
+        let mut is_trimmed = false;
+        loop {
+            match self.unless_lost(&mut call) {
+                Err(Error::OutOfMemory { .. }) if !is_trimmed => self.trim(),
+                outcome => return outcome,
+            }
+            is_trimmed = true;
+        }
+    }
+
+    /// Calls the driver unless the device is lost, and remembers if the call finds that it is.
+    #[inline]
+    pub(super) fn unless_lost<R>(&self, call: impl FnOnce() -> Result<R>) -> Result<R> {
+        if let Some(loss) = self.loss.get() {
+            return Err(loss.clone());
+        }
+        call().inspect_err(|error| {
+            if let Error::DeviceLost { .. } = error {
+                self.loss.get_or_init(|| error.clone());
+            }
+        })
     }
 
     /// The device in messages: "cuda:0".

@@ -14,6 +14,8 @@ use blake3::Hash;
 
 /// The most bytes of entries. The least recently used go first.
 const CAPACITY: u64 = 512 << 20;
+/// An entry counts as at least this, which bounds their number: clusters ration files too.
+const LEAST_ENTRY: u64 = 32 << 10;
 /// A process measures the directory at its first write, and after each such fraction of capacity.
 const SWEEP_DIVISOR: u64 = 16;
 /// Ends the name of every file of ours, temporary ones too. No other file is ever removed.
@@ -63,10 +65,14 @@ impl DiskCache {
     fn try_write(&self, name: &Hash, binary: &[u8]) -> io::Result<()> {
         let mut file =
             tempfile::NamedTempFile::with_suffix_in(format!(".{EXTENSION}"), &self.directory)?;
+        // On a file system without owners or modes, an entry would never be read or swept.
+        if !is_private(&file.as_file().metadata()?) {
+            return Ok(());
+        }
         file.write_all(blake3::keyed_hash(name.as_bytes(), binary).as_bytes())?;
         file.write_all(binary)?;
         file.persist(self.path(name))?;
-        let bytes = binary.len() as u64;
+        let bytes = LEAST_ENTRY.max(binary.len() as u64);
         if self.unswept.fetch_add(bytes, Ordering::Relaxed) + bytes > self.capacity / SWEEP_DIVISOR
         {
             self.unswept.store(0, Ordering::Relaxed);
@@ -81,7 +87,7 @@ impl DiskCache {
             let path =
                 Some(entry.path()).filter(|path| path.extension() == Some(EXTENSION.as_ref()))?;
             let metadata = entry.metadata().ok().filter(is_private)?;
-            Some((metadata.modified().ok()?, metadata.len(), path))
+            Some((metadata.modified().ok()?, metadata.len().max(LEAST_ENTRY), path))
         };
         let mut entries: Vec<_> = fs::read_dir(&self.directory)?.filter_map(describe).collect();
         entries.sort();
@@ -176,9 +182,28 @@ mod tests {
     }
 
     #[test]
+    fn caches_that_share_a_directory_read_only_whole_entries_and_stay_bounded() {
+        const ENTRIES: u8 = 8;
+        let (_root, first) = cache();
+        let churn = |user: u8| {
+            let mut cache = DiskCache::open(&first.directory).unwrap();
+            cache.capacity = u64::from(ENTRIES) * LEAST_ENTRY;
+            for kernel in (user..user + 60).map(|turn| turn % (2 * ENTRIES)) {
+                let (entry, binary) = (name("", &[kernel]), vec![kernel; 5000]);
+                match cache.read(&entry) {
+                    Some(found) => assert!(found == binary),
+                    None => cache.write(&entry, &binary),
+                }
+            }
+        };
+        std::thread::scope(|scope| (0..16).for_each(|user| _ = scope.spawn(move || churn(user))));
+        assert!((1..=ENTRIES.into()).contains(&fs::read_dir(&first.directory).unwrap().count()));
+    }
+
+    #[test]
     fn the_least_recently_used_entries_go_and_other_files_stay() {
         let (_root, mut cache) = cache();
-        cache.capacity = 3 * (blake3::OUT_LEN as u64 + 100);
+        cache.capacity = 3 * LEAST_ENTRY;
         let foreign = cache.directory.join("notes.txt");
         fs::write(&foreign, [0; 1000]).unwrap();
         let names = [0, 1, 2, 3].map(|index| name("", &[index]));

@@ -12,10 +12,11 @@ use std::thread::{self, ThreadId};
 use granum_core::ir::{FaultRecord, FaultState};
 use granum_core::{Error, Result};
 
-use super::pool::Piece;
+use super::pool::Lease;
 use super::step::Step;
 use super::stream::{Locked, Mark, Stream};
 use super::{Compiled, Context};
+use crate::driver::Placement;
 
 /// What a stream keeps in device memory, and restores after a fault.
 #[derive(Clone, Copy)]
@@ -37,16 +38,16 @@ struct Shared {
 
 /// The memory through which a stream's kernels report.
 pub(super) struct FaultChannel {
-    control: Piece,
-    shared: Piece,
+    control: Lease,
+    shared: Lease,
     /// The device address of the [`FaultState`].
     pub(super) address: u64,
 }
 
 impl FaultChannel {
-    pub(super) fn new(context: &Context) -> Result<Self> {
-        let control = context.memory.take("fault state", size_of::<Control>(), None)?;
-        let shared = context.mapped.take("fault record", size_of::<Shared>(), None)?;
+    pub(super) fn new(context: &'static Context) -> Result<Self> {
+        let control = context.take(Placement::Device, "fault state", size_of::<Control>(), None)?;
+        let shared = context.take(Placement::Mapped, "fault record", size_of::<Shared>(), None)?;
         let state = FaultState { record: shared.address(), ..FaultState::default() };
         let initial = Control { state, padding: [0; _], counter: 0 };
         // SAFETY: the piece is idle, large enough, and aligned to 256.
@@ -149,13 +150,14 @@ impl Locked {
     /// Lets launches run, from here on. No kernel of the stream may be running.
     pub(super) fn rearm(&mut self) -> Result<()> {
         let FaultChannel { control, shared, .. } = &self.stream.faults;
-        self.stream.faults.written().store(0, Ordering::Release);
         let (destination, source) = (control.at(0), shared.at(offset_of!(Shared, initial)));
         // SAFETY: both pieces last for ever, and only this stream uses them.
         let mark = unsafe {
             self.submit(&Step::Copy { destination, source, bytes: size_of::<Control>() })
         };
         self.witnesses().clean = mark?.command;
+        // Only now: while launches still do nothing, the host must know of the fault.
+        self.stream.faults.written().store(0, Ordering::Release);
         Ok(())
     }
 
@@ -203,6 +205,10 @@ impl Stream {
     /// Shows what the work known to be done has printed. Reports a fault in that work, or in other
     /// streams' work that fed it.
     pub(super) fn check(&'static self) -> Result<()> {
+        self.context.unless_lost(|| self.check_faults())
+    }
+
+    fn check_faults(&'static self) -> Result<()> {
         self.print()?;
         let completed = self.completed();
         let mut locked = self.lock();

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use granum_core::Result;
 use granum_core::memory::Allocation;
 
-use super::pool::Piece;
 use super::{Block, Context, Instance, Use};
 use crate::driver::Buffer;
 use crate::streams::Handle;
@@ -75,7 +74,8 @@ impl Instance {
         bytes: usize,
         owner: impl Send + Sync + 'static,
     ) -> Arc<Allocation> {
-        let piece = Piece::foreign(Arc::new(Adopted { address, _owner: owner }), bytes);
+        let piece =
+            self.context().memory.adopt(Arc::new(Adopted { address, _owner: owner }), bytes);
         Allocation::new(label, Block::new(piece, self.direct()))
     }
 }

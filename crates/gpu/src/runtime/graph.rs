@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use granum_core::memory::{Access, Allocation};
+use granum_core::memory::{Access, Allocation, Claim};
 use granum_core::space::{Graph, Replay};
 use granum_core::{Error, Result, profile};
 use parking_lot::Mutex;
@@ -25,6 +25,10 @@ struct Recording {
 pub(super) struct Recorder(Mutex<Option<Recording>>);
 
 impl Recorder {
+    pub(super) fn is_open(&self) -> bool {
+        self.0.lock().is_some()
+    }
+
     pub(super) fn record(
         &self,
         on: &Instance,
@@ -63,7 +67,7 @@ impl Instance {
     }
 
     /// What a handle from [`begin_capture`](Self::begin_capture) has recorded. It and its clones
-    /// accept no more work.
+    /// then run their work as usual.
     ///
     /// # Errors
     ///
@@ -72,10 +76,13 @@ impl Instance {
         let recording = self.recorder.as_ref().and_then(|recorder| recorder.0.lock().take());
         let Recording { steps, uses } = recording.ok_or_else(ended)?;
         let commands: Vec<_> = steps.iter().map(Step::command).collect();
-        let instantiate = || self.stream().lock().queue().instantiate(&commands);
+        let instantiate =
+            || self.context().with_room(|| self.stream().lock().queue().instantiate(&commands));
         let graph = (!commands.is_empty() && !profile::is_on()).then(instantiate).transpose()?;
         let steps = if graph.is_some() { Vec::new() } else { steps };
-        let recorded = Recorded { graph, steps, uses: uses.clone(), instance: self.direct() };
+        let _claims = uses.iter().map(|(allocation, access)| allocation.claim(*access)).collect();
+        let recorded =
+            Recorded { graph, steps, uses: uses.clone(), _claims, instance: self.direct() };
         // SAFETY: each step was recorded with its uses.
         Ok(unsafe { Graph::new(recorded, uses) })
     }
@@ -88,6 +95,7 @@ struct Recorded {
     /// The work, if there is no graph of it.
     steps: Vec<Step<'static>>,
     uses: Vec<(Arc<Allocation>, Access)>,
+    _claims: Vec<Claim>,
     instance: Instance,
 }
 
@@ -117,7 +125,7 @@ impl Replay for Recorded {
 
 impl Drop for Recorded {
     fn drop(&mut self) {
-        if self.instance.stream().tail().wait().is_err() {
+        if !self.instance.stream().tail().outwait() {
             std::mem::forget(self.graph.take());
         }
     }

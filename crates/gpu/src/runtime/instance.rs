@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use granum_core::ir::Header;
 use granum_core::memory::{Access, Allocation};
-use granum_core::{Error, Result};
+use granum_core::{Error, Result, profile};
 
 use super::fault::Tag;
 use super::graph::Recorder;
 use super::step::Step;
 use super::stream::{Locked, Stream};
 use super::{Block, Compiled, Context, Use};
-use crate::driver::Command;
+use crate::driver::{Command, Placement};
 
 /// An ordered sequence of work on one device. Clones share the sequence, from any thread.
 #[derive(Clone)]
@@ -23,15 +23,18 @@ pub struct Instance {
     pub(super) recorder: Option<Arc<Recorder>>,
 }
 
-/// Hands the stream on when the last handle, and the last block that it used, is gone.
+/// Hands the stream on when the last handle, and the last block that it wrote, is gone.
 struct Owner(&'static Stream);
 
 impl Drop for Owner {
     fn drop(&mut self) {
         let is_idle = self.0.tail().wait().and_then(|()| self.0.print()).is_ok();
         self.0.lock().end_diversion();
-        if is_idle && self.0.retire() {
-            self.0.context.spare_streams.lock().push(self.0);
+        if is_idle {
+            self.0.end_tenancy();
+            if self.0.retire() {
+                self.0.context.spare_streams.lock().push(self.0);
+            }
         }
     }
 }
@@ -48,7 +51,11 @@ impl Instance {
     pub fn new(context: &'static Context) -> Result<Self> {
         let spare = context.spare_streams.lock().pop();
         let stream = spare.map_or_else(|| Stream::new(context), Ok)?;
-        Ok(Self { owner: Arc::new(Owner(stream)), recorder: None })
+        let instance = Self { owner: Arc::new(Owner(stream)), recorder: None };
+        if stream.tail().command == 0 {
+            context.with_room(|| stream.lock().rearm())?;
+        }
+        Ok(instance)
     }
 
     /// Its device.
@@ -59,7 +66,7 @@ impl Instance {
 
     /// Whether it records work instead of queueing it.
     pub fn is_capturing(&self) -> bool {
-        self.recorder.is_some()
+        self.open_recorder().is_some()
     }
 
     /// Allocates `bytes` bytes from the pool.
@@ -68,7 +75,7 @@ impl Instance {
     ///
     /// [`Error::OutOfMemory`], or the driver fails.
     pub fn allocate(&self, label: &str, bytes: usize, zeroed: bool) -> Result<Arc<Allocation>> {
-        let piece = self.context().memory.take(label, bytes, Some(self.stream()))?;
+        let piece = self.context().take(Placement::Device, label, bytes, Some(self.stream()))?;
         let address = piece.address();
         let allocation = Allocation::new(label, Block::new(piece, self.direct()));
         if zeroed {
@@ -89,7 +96,7 @@ impl Instance {
     ///
     /// [`Error::OutOfMemory`], or the driver fails.
     pub fn allocate_mapped(&self, label: &str, bytes: usize) -> Result<(Arc<Allocation>, usize)> {
-        let piece = self.context().mapped.take(label, bytes, None)?;
+        let piece = self.context().take(Placement::Mapped, label, bytes, None)?;
         let host = piece.host().as_ptr().expose_provenance();
         Ok((Allocation::new(label, Block::new(piece, self.direct())), host))
     }
@@ -146,11 +153,12 @@ impl Instance {
             let header = Header { fault_state, count, program: Tag::of(kernel, command) };
             arguments[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&header));
         };
-        if let Some(recorder) = &self.recorder {
+        if let Some(recorder) = self.open_recorder() {
             stamp(arguments, 0);
             let arguments = Cow::Owned(arguments.to_vec());
             return recorder.record(self, Step::Launch { kernel, teams, arguments }, uses);
         }
+        uses.iter().for_each(|used| used.0.launched());
         self.ordered(self.blocks(uses), |locked| {
             locked.witnesses().settle()?;
             stamp(arguments, locked.stream.tail().command + 1);
@@ -202,8 +210,10 @@ impl Instance {
         self.owner.0
     }
 
-    pub(super) fn is_on(&self, locked: &Locked) -> bool {
-        std::ptr::eq(self.stream(), locked.stream)
+    /// Once its capture has ended, a handle queues work like any other.
+    #[inline]
+    fn open_recorder(&self) -> Option<&Recorder> {
+        self.recorder.as_deref().filter(|recorder| recorder.is_open())
     }
 
     /// The handle that queues work rather than recording it.
@@ -212,7 +222,7 @@ impl Instance {
     }
 
     pub(crate) fn refuse_capture(&self, label: &str, reason: &'static str) -> Result<()> {
-        match self.recorder {
+        match self.open_recorder() {
             Some(_) => Err(Error::NotCapturable { label: label.into(), reason }),
             None => Ok(()),
         }
@@ -229,7 +239,7 @@ impl Instance {
     ///
     /// It stays inside `uses`.
     pub(super) unsafe fn run(&self, step: Step<'static>, uses: &[Use<'_>]) -> Result<()> {
-        match &self.recorder {
+        match self.open_recorder() {
             Some(recorder) => recorder.record(self, step, uses),
             // SAFETY: as in `launch`.
             None => self.ordered(self.blocks(uses), |on| unsafe { on.submit(&step) }.map(drop)),
@@ -246,8 +256,24 @@ impl Instance {
     }
 
     /// Calls `submit` with the stream locked, and ordered after whatever conflicts with `blocks`.
+    /// If it runs out of memory, it is called once more.
     #[inline]
     pub(super) fn ordered<'a, R>(
+        &self,
+        blocks: impl Iterator<Item = Result<(&'a Block, Access)>> + Clone,
+        mut submit: impl FnMut(&mut Locked) -> Result<R>,
+    ) -> Result<R> {
+        let once = || self.ordered_once(blocks.clone(), &mut submit);
+        // Timing a command can fail after the command has been queued.
+        if profile::is_on() {
+            self.context().unless_lost(once)
+        } else {
+            self.context().with_room(once)
+        }
+    }
+
+    #[inline]
+    fn ordered_once<'a, R>(
         &self,
         blocks: impl Iterator<Item = Result<(&'a Block, Access)>> + Clone,
         submit: impl FnOnce(&mut Locked) -> Result<R>,

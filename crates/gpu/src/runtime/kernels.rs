@@ -120,9 +120,11 @@ impl Context {
         if let Some(directory) = &self.settings.dump {
             dump(directory, label, &name, &source)?;
         }
-        // SAFETY: a binary is either fresh or was stored, with a checksum and in a directory that
-        // only this user can write, under a hash of this source and this compiler.
-        let load = |binary: &[u8]| unsafe { self.device.load(&program, &source, binary) };
+        // SAFETY: a binary is either fresh or was stored, with a checksum and in a file that only
+        // this user can write, under a hash of this source and this compiler.
+        let load = |binary: &[u8]| {
+            self.with_room(|| unsafe { self.device.load(&program, &source, binary) })
+        };
         let disk = self.kernels.disk.as_ref();
         let function = match disk.and_then(|disk| load(&disk.read(&name)?).ok()) {
             Some(function) => function,

@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use granum_core::{Error, Result};
 
 use super::Instance;
-use super::pool::Piece;
+use super::pool::Lease;
+use crate::driver::Placement;
 
 /// How long to poll before leaving the wait to the driver, which notices a lost device.
 const PATIENCE: Duration = Duration::from_micros(500);
@@ -21,7 +22,7 @@ const POLLS: usize = 64;
 /// half, so a word shows by itself that it has arrived.
 pub struct Mailbox<'a> {
     instance: &'a Instance,
-    piece: Option<Piece>,
+    piece: Lease,
     words: usize,
     /// Whether the device has written all that it will.
     delivered: bool,
@@ -36,8 +37,9 @@ impl Instance {
     pub fn mailbox(&self, label: &str, bytes: usize) -> Result<Mailbox<'_>> {
         self.refuse_capture(label, "a graph cannot return a result to the host")?;
         let words = bytes.div_ceil(size_of::<u32>());
-        let piece = self.context().mapped.take(label, words * size_of::<u64>(), None)?;
-        let mailbox = Mailbox { instance: self, piece: Some(piece), words, delivered: false };
+        let piece =
+            self.context().take(Placement::Mapped, label, words * size_of::<u64>(), None)?;
+        let mailbox = Mailbox { instance: self, piece, words, delivered: false };
         mailbox.words().iter().for_each(|word| word.store(0, Ordering::Relaxed));
         Ok(mailbox)
     }
@@ -46,7 +48,7 @@ impl Instance {
 impl Mailbox<'_> {
     /// The device address of its first word.
     pub fn address(&self) -> u64 {
-        self.piece().address()
+        self.piece.address()
     }
 
     /// Waits for the launch that writes each word once, and puts the result together.
@@ -97,21 +99,16 @@ impl Mailbox<'_> {
         Ok(())
     }
 
-    fn piece(&self) -> &Piece {
-        self.piece.as_ref().expect("only drop takes the piece")
-    }
-
     fn words(&self) -> &[AtomicU64] {
         // SAFETY: the piece is this large and aligned, and both sides access it atomically.
-        unsafe { std::slice::from_raw_parts(self.piece().host().cast().as_ptr(), self.words) }
+        unsafe { std::slice::from_raw_parts(self.piece.host().cast().as_ptr(), self.words) }
     }
 }
 
 impl Drop for Mailbox<'_> {
     fn drop(&mut self) {
-        let marks = if self.delivered { Vec::new() } else { vec![self.instance.stream().tail()] };
-        if let Some(piece) = self.piece.take() {
-            self.instance.context().mapped.release(piece, marks);
+        if !self.delivered {
+            self.piece.marks.push(self.instance.stream().tail());
         }
     }
 }

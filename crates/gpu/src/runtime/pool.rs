@@ -4,6 +4,8 @@
 //! have it again at once; the host and other streams may once those commands are done.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::mem::{self, ManuallyDrop};
+use std::ops::Deref;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -40,20 +42,12 @@ pub(super) struct Piece {
 }
 
 impl Piece {
-    pub(super) fn foreign(buffer: Arc<dyn Buffer>, bytes: usize) -> Self {
-        Self { buffer, offset: 0, bytes, is_foreign: true }
-    }
-
     pub(super) fn bytes(&self) -> usize {
         self.bytes
     }
 
     pub(super) fn address(&self) -> u64 {
         self.buffer.address() + self.offset as u64
-    }
-
-    pub(super) fn is_mapped(&self) -> bool {
-        self.buffer.mapped().is_some()
     }
 
     /// Where the host sees a piece of a mapped pool.
@@ -71,6 +65,30 @@ impl Piece {
 
     fn buffer_id(&self) -> usize {
         Arc::as_ptr(&self.buffer).addr()
+    }
+}
+
+/// A piece in use, which goes back to its pool on drop. No stream may be locked then.
+pub(super) struct Lease {
+    piece: ManuallyDrop<Piece>,
+    pool: &'static Pool,
+    /// The points after which no command uses it.
+    pub(super) marks: Vec<Mark>,
+}
+
+impl Deref for Lease {
+    type Target = Piece;
+
+    fn deref(&self) -> &Piece {
+        &self.piece
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        let piece = unsafe { ManuallyDrop::take(&mut self.piece) };
+        self.pool.release(piece, mem::take(&mut self.marks));
     }
 }
 
@@ -119,7 +137,7 @@ impl Shelves {
     /// Removes wholly free buffers, those unused for longest first, until `keep` bytes are left.
     fn evict(&mut self, keep: usize) -> Vec<Free> {
         let mut buffers = FxHashMap::<usize, Vec<Free>>::default();
-        for free in std::mem::take(&mut self.by_size).into_values().flatten() {
+        for free in mem::take(&mut self.by_size).into_values().flatten() {
             buffers.entry(free.piece.buffer_id()).or_default().push(free);
         }
         let mut buffers: Vec<_> = buffers.into_values().collect();
@@ -156,7 +174,12 @@ impl Pool {
     }
 
     /// At least `bytes` bytes that later commands of `stream` may use, or with `None`, anyone now.
-    pub(super) fn take(&self, label: &str, bytes: usize, stream: Option<&Stream>) -> Result<Piece> {
+    pub(super) fn take(
+        &'static self,
+        label: &str,
+        bytes: usize,
+        stream: Option<&Stream>,
+    ) -> Result<Lease> {
         let out_of_memory = || Error::OutOfMemory {
             label: label.into(),
             bytes: bytes as u128,
@@ -166,18 +189,22 @@ impl Pool {
             },
         };
         let size = size_class(bytes).ok_or_else(out_of_memory)?;
-        if let Some(piece) = self.shelves.lock().take(size, stream) {
-            return Ok(piece);
-        }
-        if let Some(piece) = self.grow(size)? {
-            return Ok(piece);
-        }
-        self.trim();
-        self.grow(size)?.ok_or_else(out_of_memory)
+        let kept = self.shelves.lock().take(size, stream);
+        let piece = if kept.is_some() { kept } else { self.grow(size)? };
+        Ok(self.lease(piece.ok_or_else(out_of_memory)?))
+    }
+
+    /// A lease on another library's memory.
+    pub(super) fn adopt(&'static self, buffer: Arc<dyn Buffer>, bytes: usize) -> Lease {
+        self.lease(Piece { buffer, offset: 0, bytes, is_foreign: true })
+    }
+
+    fn lease(&'static self, piece: Piece) -> Lease {
+        Lease { piece: ManuallyDrop::new(piece), pool: self, marks: Vec::new() }
     }
 
     /// Takes back a piece that no command after `marks` uses.
-    pub(super) fn release(&self, piece: Piece, marks: Vec<Mark>) {
+    fn release(&self, piece: Piece, marks: Vec<Mark>) {
         if piece.is_foreign {
             return free(vec![Free { piece, marks, released: 0 }]);
         }
@@ -217,8 +244,8 @@ impl Pool {
 fn free(evicted: Vec<Free>) {
     for free in evicted {
         // If the driver cannot say that the memory is idle, leaking it is the safe course.
-        if free.marks.iter().any(|mark| mark.wait().is_err()) {
-            std::mem::forget(free);
+        if !free.marks.iter().all(Mark::outwait) {
+            mem::forget(free);
         }
     }
 }

@@ -12,10 +12,11 @@ use granum_core::ir::{PrintArguments, PrintCounters, PrintHeader};
 use parking_lot::Mutex;
 
 use super::fault::Tag;
-use super::pool::Piece;
+use super::pool::Lease;
 use super::step::Step;
 use super::stream::Stream;
 use super::{Context, Instance};
+use crate::driver::Placement;
 
 /// The mapped memory of a stream that prints: the records, and then a copy of the counters.
 const BYTES: usize = 4 << 20;
@@ -29,15 +30,19 @@ pub(super) struct Printer {
 }
 
 struct Channel {
-    counters: Piece,
-    buffer: Piece,
+    counters: Lease,
+    buffer: Lease,
 }
 
 impl Channel {
     fn open(stream: &'static Stream) -> Result<Self> {
-        let counters =
-            stream.context.memory.take("print counters", size_of::<PrintCounters>(), None)?;
-        let buffer = stream.context.mapped.take("print buffer", BYTES, None)?;
+        let counters = stream.context.take(
+            Placement::Device,
+            "print counters",
+            size_of::<PrintCounters>(),
+            None,
+        )?;
+        let buffer = stream.context.take(Placement::Mapped, "print buffer", BYTES, None)?;
         let channel = Self { counters, buffer };
         // SAFETY: both pieces are idle and that large. They last for ever, and only this stream
         // uses them.

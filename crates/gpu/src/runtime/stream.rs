@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use granum_core::{Result, profile};
+use granum_core::{Error, Result, profile};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::Context;
@@ -22,6 +22,8 @@ pub(super) struct Stream {
     submitted: AtomicU64,
     /// The last command that the host knows to be done.
     completed: AtomicU64,
+    /// How many instances have had it, and left it idle.
+    tenants: AtomicU64,
     state: Mutex<State>,
 }
 
@@ -35,24 +37,34 @@ struct State {
 }
 
 impl Stream {
+    /// A stream that is yet to be [armed](Locked::rearm).
     pub(super) fn new(context: &'static Context) -> Result<&'static Self> {
-        let queue = context.device.queue()?;
+        let queue = context.with_room(|| context.device.queue())?;
         let state = State {
             queue,
             own_queue: None,
             events: VecDeque::new(),
             witnesses: Witnesses::default(),
         };
-        let stream = &*Box::leak(Box::new(Self {
+        Ok(Box::leak(Box::new(Self {
             context,
             faults: FaultChannel::new(context)?,
             printer: Printer::default(),
             submitted: AtomicU64::new(0),
             completed: AtomicU64::new(0),
+            tenants: AtomicU64::new(0),
             state: Mutex::new(state),
-        }));
-        stream.lock().rearm()?;
-        Ok(stream)
+        })))
+    }
+
+    /// Its present instance's time on it.
+    pub(super) fn tenancy(&'static self) -> Tenancy {
+        Tenancy { stream: self, tenant: self.tenants.load(Ordering::Acquire) }
+    }
+
+    /// Notes that its instance is gone, and that all that instance's work is done.
+    pub(super) fn end_tenancy(&self) {
+        self.tenants.fetch_add(1, Ordering::Release);
     }
 
     #[inline]
@@ -77,6 +89,20 @@ impl Stream {
     }
 }
 
+/// One instance's time on a stream. It does not keep the instance alive.
+#[derive(Clone, Copy)]
+pub(super) struct Tenancy {
+    stream: &'static Stream,
+    tenant: u64,
+}
+
+impl Tenancy {
+    /// The stream, unless the instance and its work have ended.
+    pub(super) fn stream(&self) -> Option<&'static Stream> {
+        Some(self.stream).filter(|stream| stream.tenancy().tenant == self.tenant)
+    }
+}
+
 /// The point in a stream after one command.
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
@@ -97,12 +123,18 @@ impl Mark {
 
     /// Blocks until the stream has passed it. Other threads can submit meanwhile.
     pub(super) fn wait(&self) -> Result<()> {
-        if !self.is_passed() {
-            let (command, event) = self.stream.lock().event_after(self.command)?;
-            event.wait()?;
-            self.stream.advance(command);
+        if self.is_passed() {
+            return Ok(());
         }
-        Ok(())
+        self.stream.context.unless_lost(|| {
+            let (command, event) = self.stream.lock().event_after(self.command)?;
+            event.wait().map(|()| self.stream.advance(command))
+        })
+    }
+
+    /// Waits, and says whether the commands before it are sure to touch nothing more.
+    pub(super) fn outwait(&self) -> bool {
+        matches!(self.wait(), Ok(()) | Err(Error::DeviceLost { .. }))
     }
 }
 

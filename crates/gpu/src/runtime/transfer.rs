@@ -11,10 +11,10 @@ use std::thread;
 use granum_core::Result;
 use granum_core::memory::{Access, Region};
 
-use super::pool::Piece;
+use super::pool::Lease;
 use super::step::Step;
-use super::stream::Mark;
 use super::{Block, Instance};
+use crate::driver::Placement;
 
 /// Bytes in a staging chunk: long enough to hide a command's latency.
 const CHUNK: usize = 2 << 20;
@@ -25,24 +25,19 @@ const BYTES_PER_THREAD: usize = 16 << 20;
 const MOST_THREADS: usize = 6;
 
 /// A staging chunk, and the copy that is using it.
-struct Staged {
-    instance: Instance,
-    piece: Option<Piece>,
+struct Staged<'a> {
+    instance: &'a Instance,
+    piece: Lease,
     /// Where it belongs in the transfer.
     offset: usize,
     bytes: usize,
-    done: Mark,
 }
 
-impl Staged {
-    fn new(instance: &Instance, offset: usize, bytes: usize) -> Result<Self> {
-        let piece = instance.context().mapped.take("staging", bytes.next_power_of_two(), None)?;
-        let done = Mark { stream: instance.stream(), command: 0 };
-        Ok(Self { instance: instance.clone(), piece: Some(piece), offset, bytes, done })
-    }
-
-    fn piece(&self) -> &Piece {
-        self.piece.as_ref().expect("only drop takes the piece")
+impl<'a> Staged<'a> {
+    fn new(instance: &'a Instance, offset: usize, bytes: usize) -> Result<Self> {
+        let room = bytes.next_power_of_two();
+        let piece = instance.context().take(Placement::Mapped, "staging", room, None)?;
+        Ok(Self { instance, piece, offset, bytes })
     }
 
     /// Starts the copy to the block if `access` is a write, otherwise from it.
@@ -51,23 +46,21 @@ impl Staged {
     ///
     /// This chunk of a transfer that starts at `address` lies in `block`.
     unsafe fn start(&mut self, block: &Block, address: u64, access: Access) -> Result<()> {
-        let (device, staging) = (block.place_of(address + self.offset as u64), self.piece().at(0));
+        let (device, staging) = (block.place_of(address + self.offset as u64), self.piece.at(0));
         let (destination, source) =
             if access == Access::Write { (device, staging) } else { (staging, device) };
         let step = Step::Copy { destination, source, bytes: self.bytes };
-        self.done = self.instance.ordered(std::iter::once(Ok((block, access))), |locked| {
+        self.instance.ordered(std::iter::once(Ok((block, access))), |locked| {
             // SAFETY: the pool keeps both pieces from others until the stream passes this command.
-            unsafe { locked.submit(&step) }
-        })?;
-        self.instance.stream().lock().event_after(self.done.command).map(drop)
+            let submitted = unsafe { locked.submit(&step) };
+            let done = locked.stream.tail();
+            self.piece.marks.push(done);
+            submitted.and_then(|_| locked.event_after(done.command)).map(drop)
+        })
     }
-}
 
-impl Drop for Staged {
-    fn drop(&mut self) {
-        if let Some(piece) = self.piece.take() {
-            self.instance.context().mapped.release(piece, vec![self.done]);
-        }
+    fn wait(&self) -> Result<()> {
+        self.piece.marks.iter().try_for_each(|mark| mark.wait())
     }
 }
 
@@ -133,16 +126,16 @@ impl Instance {
     ) -> Result<()> {
         let source = source.expose_provenance();
         in_shares(bytes, &|chunks| {
-            let mut in_flight = VecDeque::<Staged>::new();
+            let mut in_flight = VecDeque::<Staged<'_>>::new();
             for (offset, bytes) in chunks {
                 if in_flight.len() == DEPTH {
-                    in_flight.pop_front().map_or(Ok(()), |oldest| oldest.done.wait())?;
+                    in_flight.pop_front().map_or(Ok(()), |oldest| oldest.wait())?;
                 }
                 let mut staged = Staged::new(self, offset, bytes)?;
                 // SAFETY: the chunk is idle and large enough; the caller vouches for the rest.
                 unsafe {
                     let source = with_exposed_provenance(source + offset);
-                    staged.piece().host().as_ptr().copy_from_nonoverlapping(source, bytes);
+                    staged.piece.host().as_ptr().copy_from_nonoverlapping(source, bytes);
                     staged.start(block, address, Access::Write)?;
                 }
                 in_flight.push_back(staged);
@@ -171,15 +164,15 @@ impl Instance {
             // SAFETY: the caller's promise.
             unsafe { staged.start(block, address, Access::Read) }.map(|()| staged)
         };
-        let deliver = |staged: Staged| {
-            staged.done.wait()?;
+        let deliver = |staged: Staged<'_>| {
+            staged.wait()?;
             if staged.offset == 0 {
                 self.stream().check()?;
             }
             let destination = with_exposed_provenance_mut::<u8>(destination + staged.offset);
             // SAFETY: the device is done with the chunk; the caller vouches for the destination.
             unsafe {
-                destination.copy_from_nonoverlapping(staged.piece().host().as_ptr(), staged.bytes)
+                destination.copy_from_nonoverlapping(staged.piece.host().as_ptr(), staged.bytes)
             };
             Ok(())
         };

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use granum_core::lower::Grid;
-use granum_core::memory::{Access, Allocation, Pointer, Region};
+use granum_core::memory::{Access, Allocation, Pointer, Region, steady};
 use granum_core::space::{Backend, Graph, Reduction, Strategy};
 use granum_core::view::CopyFrom;
 use granum_core::{
@@ -239,6 +239,6 @@ unsafe impl<D: Family> Backend for Gpu<D> {
     }
 
     fn dispatch<S: Strategy<Self>>(&self, strategy: S) -> S::Output {
-        strategy.on_teams(self)
+        steady(|| strategy.on_teams(self))
     }
 }

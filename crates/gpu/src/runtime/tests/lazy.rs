@@ -3,6 +3,7 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::ptr::{NonNull, with_exposed_provenance_mut as pointer};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -10,7 +11,7 @@ use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable};
 use granum_core::ir::{FaultRecord, FaultState, Header, Program};
-use granum_core::{DeviceKind, Properties, Result};
+use granum_core::{DeviceKind, Error, Properties, Result};
 use parking_lot::Mutex;
 
 use crate::driver::*;
@@ -33,6 +34,27 @@ pub struct Counters {
     pub allocations: AtomicUsize,
     pub compilations: AtomicUsize,
     pub events: AtomicUsize,
+    pub queues: AtomicUsize,
+    /// The calls so far that could have failed.
+    pub calls: AtomicUsize,
+    /// The numbers of the calls that do fail, and how.
+    pub failures: Mutex<Option<(Range<usize>, Error)>>,
+}
+
+impl Counters {
+    /// Has `count` calls fail, after `skipped` more.
+    pub fn fail(&self, skipped: usize, count: usize, error: &Error) {
+        let first = self.calls.load(SeqCst) + skipped;
+        *self.failures.lock() = Some((first..first.saturating_add(count), error.clone()));
+    }
+
+    fn call(&self) -> Result<()> {
+        let number = self.calls.fetch_add(1, SeqCst);
+        match &*self.failures.lock() {
+            Some((numbers, error)) if numbers.contains(&number) => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
 }
 
 pub struct Lazy(Properties, &'static Counters);
@@ -81,10 +103,12 @@ impl Device for Lazy {
     }
 
     unsafe fn load(&self, _: &Program, _: &[u8], _: &[u8]) -> Result<Arc<dyn Function>> {
+        self.1.call()?;
         Ok(Arc::new(()))
     }
 
     fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<Arc<dyn Buffer>>> {
+        self.1.call()?;
         let charged = if placement == Placement::Device { bytes } else { 0 };
         let charge = |used: usize| used.checked_add(charged).filter(|&used| used <= CAPACITY);
         if self.1.device_bytes.fetch_update(SeqCst, SeqCst, charge).is_err() {
@@ -97,6 +121,8 @@ impl Device for Lazy {
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
+        self.1.call()?;
+        self.1.queues.fetch_add(1, SeqCst);
         Ok(Box::new(LazyQueue(Arc::default(), self.1)))
     }
 }
@@ -173,7 +199,7 @@ impl Work {
                 Self::Zero { destination, bytes } => {
                     pointer::<u8>(destination).write_bytes(0, bytes)
                 }
-                Self::Wait(point) => point.wait().unwrap(),
+                Self::Wait(point) => point.reach(),
             }
         }
     }
@@ -187,24 +213,33 @@ struct Backlog {
 }
 
 #[derive(Clone)]
-struct Point(Arc<Backlog>, usize);
+struct Point(Arc<Backlog>, usize, &'static Counters);
 
-impl Event for Point {
-    fn is_done(&self) -> Result<bool> {
-        Ok(self.0.done.load(SeqCst) >= self.1)
+impl Point {
+    fn is_reached(&self) -> bool {
+        self.0.done.load(SeqCst) >= self.1
     }
 
-    fn wait(&self) -> Result<()> {
+    fn reach(&self) {
         /// One thread at a time plays the device.
         static DEVICE: parking_lot::ReentrantMutex<()> = parking_lot::ReentrantMutex::new(());
         let _device = DEVICE.lock();
-        while !self.is_done()? {
+        while !self.is_reached() {
             let work = self.0.pending.lock().pop_front().unwrap();
             // SAFETY: the runtime's promise, which is what is tested.
             unsafe { work.run() };
             self.0.done.fetch_add(1, SeqCst);
         }
-        Ok(())
+    }
+}
+
+impl Event for Point {
+    fn is_done(&self) -> Result<bool> {
+        self.2.call().map(|()| self.is_reached())
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.2.call().map(|()| self.reach())
     }
 }
 
@@ -213,16 +248,17 @@ impl Graph for Vec<Work> {}
 struct LazyQueue(Arc<Backlog>, &'static Counters);
 
 impl LazyQueue {
-    fn push(&self, work: Work) -> Result<()> {
-        self.0.pending.lock().push_back(work);
-        self.0.submitted.fetch_add(1, SeqCst);
+    fn push(&self, works: &[Work]) -> Result<()> {
+        self.1.call()?;
+        self.0.pending.lock().extend(works.iter().cloned());
+        self.0.submitted.fetch_add(works.len(), SeqCst);
         Ok(())
     }
 }
 
 impl Queue for LazyQueue {
     unsafe fn submit(&mut self, command: Command<'_>) -> Result<()> {
-        self.push(Work::of(command))
+        self.push(&[Work::of(command)])
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -230,12 +266,13 @@ impl Queue for LazyQueue {
     }
 
     fn signal(&mut self, _: bool) -> Result<Arc<dyn Event>> {
+        self.1.call()?;
         self.1.events.fetch_add(1, SeqCst);
-        Ok(Arc::new(Point(Arc::clone(&self.0), self.0.submitted.load(SeqCst))))
+        Ok(Arc::new(Point(Arc::clone(&self.0), self.0.submitted.load(SeqCst), self.1)))
     }
 
     fn wait_for(&mut self, event: &dyn Event) -> Result<()> {
-        self.push(Work::Wait((event as &dyn Any).downcast_ref::<Point>().unwrap().clone()))
+        self.push(&[Work::Wait((event as &dyn Any).downcast_ref::<Point>().unwrap().clone())])
     }
 
     /// A second a command.
@@ -245,11 +282,11 @@ impl Queue for LazyQueue {
     }
 
     fn instantiate(&mut self, commands: &[Command<'_>]) -> Result<Box<dyn Graph>> {
+        self.1.call()?;
         Ok(Box::new(commands.iter().copied().map(Work::of).collect::<Vec<_>>()))
     }
 
     unsafe fn replay(&mut self, graph: &dyn Graph) -> Result<()> {
-        let graph = (graph as &dyn Any).downcast_ref::<Vec<Work>>().unwrap();
-        graph.iter().try_for_each(|work| self.push(work.clone()))
+        self.push((graph as &dyn Any).downcast_ref::<Vec<Work>>().unwrap())
     }
 }

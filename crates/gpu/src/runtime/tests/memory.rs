@@ -46,6 +46,22 @@ fn the_hoard_is_bounded_and_yields_to_a_large_request() {
 }
 
 #[test]
+fn an_input_does_not_keep_the_streams_that_have_read_it() {
+    let ([a], counters) = instances();
+    let input = cell(&a, 0);
+    for round in 0..100 {
+        let reader = Instance::new(a.context()).unwrap();
+        let output = cell(&reader, 0);
+        add(&reader, &output, &input, 1).unwrap();
+        if round % 25 == 0 {
+            add(&a, &input, &input, 1).unwrap();
+        }
+        assert_eq!(read(&output), Ok(1 + u64::div_ceil(round, 25)));
+    }
+    assert_eq!(counters.queues.load(SeqCst), 2);
+}
+
+#[test]
 fn transfers_of_any_length_round_trip_and_free_their_source() {
     let ([a], _) = instances();
     for bytes in [0, 1, 4097, (2 << 20) + 1, (37 << 20) + 3] {

@@ -1,5 +1,6 @@
 //! The runtime's promises, on a driver that punishes every missing wait.
 
+mod failures;
 mod faults;
 mod lazy;
 mod memory;

@@ -101,8 +101,9 @@ fn the_host_cannot_take_part_in_a_graph() {
     assert!(refused(capturing.mailbox("sum", 8).map(drop)));
     assert!(refused(capturing.begin_capture().map(drop)));
     capturing.end_capture().unwrap().replay().unwrap();
-    assert!(refused(add(&capturing, &x, &x, 1)));
     assert_eq!(read(&x), Ok(1));
+    add(&capturing, &x, &x, 1).and_then(|()| capturing.fence()).unwrap();
+    assert_eq!(read(&x), Ok(2));
 }
 
 #[test]

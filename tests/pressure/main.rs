@@ -1,0 +1,44 @@
+//! What a long job on a full machine meets, and a new user's accidents.
+//!
+//! These tests measure the process's memory, so they take turns.
+
+mod accidents;
+#[cfg(any(feature = "cuda", feature = "hip", feature = "vulkan"))]
+mod driver;
+mod memory;
+mod meter;
+
+use std::sync::{Mutex, PoisonError};
+
+use granum::prelude::*;
+use granum::{DeviceKind, Error, Result};
+
+/// The one type of space that the tests are compiled for.
+type Space = cfg_select! {
+    any(feature = "cuda", feature = "hip", feature = "vulkan") => granum::AnyGpu,
+    _ => Rayon,
+};
+
+/// Runs `test` alone, on a space whose memory [`meter`] watches.
+fn alone(test: impl FnOnce(&Space) -> Result<()>) -> Result<()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    meter::refuse(0, 0);
+    cfg_select! {
+        any(feature = "cuda", feature = "hip", feature = "vulkan") => {
+            driver::open()?.map_or(Ok(()), |exec| test(&exec))
+        }
+        _ => { test(&Rayon::new()) }
+    }
+}
+
+/// `full`, or a five-hundredth of it on an emulated device.
+fn rounds(exec: &Space, full: usize) -> usize {
+    if exec.properties().kind == DeviceKind::Emulated { full / 500 } else { full }
+}
+
+fn increment(exec: &Space, x: &mut View<u32, 1, Memory>) -> Result<()> {
+    exec.parallel_for(x, kernel!(|_, x| *x += 1))
+}
+
+type Memory = <Space as granum::space::Backend>::Memory;
