@@ -6,11 +6,24 @@ use granum::prelude::*;
 use super::geometry::{Domain, Vector};
 
 pub const CUTOFF: f64 = 2.5;
-/// Neighbours taken at a time. A GPU overlaps their loads, and a CPU computes them as vectors.
-const BATCH: usize = 8;
 
 /// Sets the force on each atom from those on its list.
 pub fn compute_forces<E: ExecutionSpace>(
+    exec: &E,
+    domain: Domain,
+    lists: &BoundedLists<u32, E::Memory>,
+    x: &View<Vector, 1, E::Memory>,
+    f: &mut View<Vector, 1, E::Memory>,
+) -> Result<()> {
+    // A CPU computes a batch as vectors. A GPU overlaps its loads, and keeps it in registers.
+    if E::Memory::HOST {
+        in_batches::<E, 16>(exec, domain, lists, x, f)
+    } else {
+        in_batches::<E, 4>(exec, domain, lists, x, f)
+    }
+}
+
+fn in_batches<E: ExecutionSpace, const BATCH: usize>(
     exec: &E,
     domain: Domain,
     lists: &BoundedLists<u32, E::Memory>,
@@ -23,14 +36,18 @@ pub fn compute_forces<E: ExecutionSpace>(
             let (own, list) = (x[i], lists.items(i));
             let mut sums = [[0.0; BATCH]; 3];
             for first in (0..list.len()).step_by(BATCH) {
-                // The atom itself fills the last batch, and exerts no force.
-                let js: [usize; BATCH] = std::array::from_fn(|k| {
-                    if first + k < list.len() { list[first + k] as usize } else { i }
-                });
-                let others: [Vector; BATCH] = std::array::from_fn(|k| x[js[k]]);
+                let mut others = [[0.0; BATCH]; 3];
                 #[unroll]
                 for k in 0..BATCH {
-                    let d = domain.separation(own, others[k]);
+                    // The atom itself fills the last batch, and exerts no force.
+                    let j = if first + k < list.len() { list[first + k] as usize } else { i };
+                    let [x, y, z] = x[j].0;
+                    (others[0][k], others[1][k], others[2][k]) = (x, y, z);
+                }
+                #[unroll]
+                for k in 0..BATCH {
+                    let other = Vector([others[0][k], others[1][k], others[2][k]]);
+                    let d = domain.separation(own, other);
                     let r2 = d.norm2();
                     let is_near = (r2 < CUTOFF * CUTOFF) & (r2 > 0.0);
                     let s2 = 1.0 / if is_near { r2 } else { 1.0 };
