@@ -47,6 +47,7 @@ pub const RADIX: &Program = &program!("radix.cu", Cuda);
 pub const LAYOUTS: &Program = &program!("layouts.cu", Cuda);
 pub const SEGMENTED: &Program = &program!("segmented.cu", Cuda);
 pub const COMPARISON: &Program = &program!("comparison.cu", Cuda);
+pub const HEAT: &Program = &program!("heat.cu", Cuda);
 pub const OPENMP: &Program = &program!("openmp.cpp", Native);
 pub const IPS4O: &Program = &program!("ips4o.cpp", Portable);
 pub const NUMPY: &Program = &program!("numpy_sort.py", Python);
@@ -60,6 +61,7 @@ pub const COMPILED: &[&Program] = &[
     LAYOUTS,
     SEGMENTED,
     COMPARISON,
+    HEAT,
     OPENMP,
     IPS4O,
     WRITES,

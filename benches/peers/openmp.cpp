@@ -46,22 +46,37 @@ Reply scan(u64 len) {
     return {time, y.digest()};
 }
 
-Reply stencil7(u64 n) {
+// Sets each inner cell of a cube to `cell` of its own value and the sum of its six neighbours.
+template <class Cell> Reply stencil(u64 n, Cell cell) {
     Array<double> x = summands(0, n * n * n), y(x.len);
-    double time = host_time([n, x = x.data, y = y.data] {
+    double time = host_time([n, cell, x = x.data, y = y.data] {
 #pragma omp parallel for collapse(2) schedule(static)
         for (u64 i = 1; i < n - 1; i++)
             for (u64 j = 1; j < n - 1; j++) {
                 u64 row = (i * n + j) * n;
 #pragma omp simd
                 for (u64 at = row + 1; at < row + n - 1; at++)
-                    y[at] = x[at - n * n] + x[at + n * n] + x[at - n] + x[at + n] + x[at - 1] +
-                            x[at + 1] - 6 * x[at];
+                    y[at] = cell(x[at], x[at - n * n] + x[at + n * n] + x[at - n] + x[at + n] +
+                                            x[at - 1] + x[at + 1]);
             }
     });
     return {time, y.digest()};
 }
 
+Reply stencil7(u64 n) {
+    return stencil(n, [](double own, double around) { return around - 6 * own; });
+}
+
+Reply heat3d(u64 n) {
+    return stencil(n + 2, [](double own, double around) { return 0.25 * own + 0.125 * around; });
+}
+
 int main() {
-    return serve({{"triad", triad}, {"sum", sum}, {"scan_f64", scan}, {"stencil7", stencil7}});
+    return serve({
+        {"triad", triad},
+        {"sum", sum},
+        {"scan_f64", scan},
+        {"stencil7", stencil7},
+        {"heat3d", heat3d},
+    });
 }
