@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod copies;
+mod neighbours;
 mod parts;
 mod ranges;
 mod shapes;

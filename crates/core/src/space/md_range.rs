@@ -48,8 +48,9 @@ impl<const R: usize, I: Integer> MdRange<R, I> {
 
 #[device]
 impl<const R: usize, I: Integer, L: Layout> MdRange<R, I, L> {
-    /// Sets the extents of the tiles that a CPU thread or a GPU team takes at once. A reduction
-    /// keeps its own, so that tuning never changes how it rounds.
+    /// Sets the extents of the tiles that a CPU thread or a GPU team takes at once. A GPU cuts them
+    /// down to about a thousand indices. A reduction keeps its own,
+    /// so that tuning never changes how it rounds.
     pub fn tile(self, extents: [I; R]) -> Self {
         Self { start: self.start, end: self.end, tile: Some(extents), order: PhantomData }
     }

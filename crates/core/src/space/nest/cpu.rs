@@ -3,21 +3,11 @@
 use std::mem::MaybeUninit;
 
 use super::tiling::{Tiling, fill_tile, for_each_row};
+use super::tuning::cpu::{CHAINED, DEPTH, FEWEST_TILES, RUN, STAGED, STAGED_VALUE_BYTES};
 use crate::space::policy::Destination;
 use crate::space::{Backend, Reduction};
 use crate::view::Order;
 use crate::{Kernel, Operator, Result, device, kernel};
-
-/// The most indices in a default tile: enough to hide the cost of finding it.
-const TILE: usize = 2048;
-/// The tiles that a smaller box is cut into, since each index may be a lot of work.
-const FEWEST_TILES: usize = 256;
-/// The most items of a reduction that are computed in vectors and then combined pairwise.
-const STAGED: usize = 512;
-/// The size of the largest value that is staged.
-const STAGED_VALUE_BYTES: usize = 8;
-/// The most items that are otherwise combined one after another, which counts as pairwise.
-const CHAINED: usize = 16;
 
 #[inline]
 pub(super) fn launch<const R: usize>(
@@ -27,7 +17,7 @@ pub(super) fn launch<const R: usize>(
     tile: Option<[usize; R]>,
     cell: impl Kernel<([usize; R], usize), Output = ()>,
 ) -> Result<()> {
-    let tiling = Tiling::new(extents, tile.unwrap_or_else(|| run(extents, TILE)));
+    let tiling = Tiling::new(extents, tile.unwrap_or_else(|| stack(extents)));
     let tile = kernel!(|number: usize| {
         visit(&tiling, extents, number, |index, position| cell.call(index, position));
     });
@@ -54,6 +44,16 @@ pub(super) fn reduce<const R: usize, O: Operator, D: Destination<O>>(
 /// and so none on how a reduction rounds.
 fn run<const R: usize>(extents: [usize; R], longest: usize) -> [usize; R] {
     fill_tile(extents, longest.min(extents.iter().product::<usize>() / FEWEST_TILES))
+}
+
+/// The default tile: a few runs, stacked along the next slower axis.
+fn stack<const R: usize>(extents: [usize; R]) -> [usize; R] {
+    let mut tile = run(extents, RUN);
+    if let Some(cut @ 1..) = (0..R).rfind(|&axis| tile[axis] < extents[axis]) {
+        let runs = extents.iter().product::<usize>() / tile.iter().product::<usize>();
+        tile[cut - 1] = (runs / FEWEST_TILES).min(extents[cut - 1]).clamp(1, DEPTH);
+    }
+    tile
 }
 
 const fn is_staged<O: Operator>() -> bool {

@@ -1,32 +1,20 @@
 //! A box on a GPU.
 //!
-//! A team takes a tile, and each lane takes *pencils* of it: a few neighbours along a slow axis.
-//! Their code is unrolled, so that their loads overlap and what they share is done once.
+//! A team takes a tile, and each lane a *pencil* of it: a few neighbours along a slow axis.
+//! Its code is unrolled, so that their loads overlap and what they share is done once. A loop over
+//! several pencils would cost more in registers than it saves.
 
 use super::radix::Radix;
 use super::tiling::{Tiling, fill_tile};
+use super::tuning::gpu::{
+    LARGEST_VALUE_BYTES, NARROW, PENCIL, ROUNDS, SHORT_LAUNCH, TEAM, TEAMS_PER_UNIT, WIDTH,
+};
 use crate::space::policy::Destination;
 use crate::space::{Backend, Reduction};
 use crate::view::Order;
 use crate::{
-    DeviceType, Kernel, Lane, Operator, Properties, Result, Team, TeamShape, View, device, kernel,
-    lower,
+    DeviceType, Kernel, Operator, Properties, Result, Team, TeamShape, View, device, kernel, lower,
 };
-
-/// The most lanes in a team.
-const TEAM: usize = 256;
-/// Indices in a pencil.
-const PENCIL: usize = 4;
-/// A default tile's extent along the fastest axis, if the box's is over twice that.
-const WIDTH: usize = 64;
-/// The most pencils of a default tile for each lane.
-const ROUNDS: usize = 4;
-/// Teams for each compute unit that a launch needs for each further round.
-const TEAMS_PER_UNIT: usize = 32;
-/// Indices for each compute unit below which a device needs a lane for each to be busy.
-const SHORT_LAUNCH: usize = 8192;
-/// Neighbouring indices below which a warp's pencils would scatter its accesses.
-const NARROW: usize = 32;
 
 #[inline]
 pub(super) fn launch<const R: usize>(
@@ -41,7 +29,7 @@ pub(super) fn launch<const R: usize>(
     };
     let tile = kernel!(|team: Team| {
         team.for_each_lane(|lane| {
-            pencils.visit(team, lane, |index, position| cell.call(index, position));
+            pencils.visit(team.rank(), lane.rank(), |index, position| cell.call(index, position));
         });
     });
     exec.launch_teams(label, pencils.tiling.count(), shape, tile)
@@ -56,11 +44,12 @@ pub(super) fn reduce<const R: usize, O: Operator, D: Destination<O>>(
     cell: impl Kernel<([usize; R], usize), Output = O::Value>,
     destination: D,
 ) -> Result<D::Output> {
-    /// A team keeps a value for each warp in scratch memory, which larger ones could overflow.
-    const LARGEST_VALUE: usize = 128;
-    if const { O::COMMUTATIVE && size_of::<O::Value>() <= LARGEST_VALUE } {
+    if const { O::COMMUTATIVE && size_of::<O::Value>() <= LARGEST_VALUE_BYTES } {
         if let Some((pencils, shape)) = Pencils::new(exec.properties(), extents, None) {
-            let len = pencils.tiling.count();
+            let tiles = pencils.tiling.count();
+            let rounds =
+                (tiles / (exec.properties().compute_units * TEAMS_PER_UNIT)).clamp(1, ROUNDS);
+            let len = tiles.div_ceil(rounds);
             // SAFETY: the first launch writes every element; if it faults, the second does not run.
             let mut totals: View<O::Value, 1, _> =
                 unsafe { View::uninitialized(exec, label, [len]) }?;
@@ -68,9 +57,11 @@ pub(super) fn reduce<const R: usize, O: Operator, D: Destination<O>>(
             let tile = kernel!(|team: Team| {
                 let own = team.map(|lane| {
                     let mut own = operator.identity();
-                    pencils.visit(team, lane, |index, position| {
-                        own = operator.combine(own, cell.call(index, position));
-                    });
+                    for tile in team.rank() * rounds..tiles.min((team.rank() + 1) * rounds) {
+                        pencils.visit(tile, lane.rank(), |index, position| {
+                            own = operator.combine(own, cell.call(index, position));
+                        });
+                    }
                     own
                 });
                 let total = team.reduce_lanes(&own, |a, b| operator.combine(a, b));
@@ -98,13 +89,12 @@ fn flat<const R: usize, T>(
     kernel!(|position: usize| cell.call(radix.digits(position), position))
 }
 
-/// A box whose tiles, and their pencils, can be counted in 31 bits.
+/// A box whose extents and tiles can be counted in 31 bits.
 #[derive(Clone, Copy, DeviceType)]
 struct Pencils<const R: usize> {
     tiling: Tiling<u32, R>,
     /// Those of a whole tile.
     pencils: Radix<u32, R>,
-    count: u32,
     /// Of positions in the box.
     strides: [usize; R],
 }
@@ -121,76 +111,65 @@ impl<const R: usize> Pencils<R> {
         extents: [usize; R],
         tile: Option<[usize; R]>,
     ) -> Option<(Self, TeamShape)> {
-        let tile = tile.or_else(|| Self::default_tile(device, extents))?;
+        let mut tile = tile.or_else(|| Self::default_tile(device, extents))?;
         let mut pencils = tile;
         pencils[Self::AXIS] = tile[Self::AXIS].div_ceil(PENCIL);
-        let (tiling, count) = (Tiling::new(extents, tile), pencils.iter().product::<usize>());
+        let pencils = fill_tile(pencils, TEAM.min(1 << device.max_team_size.ilog2()));
+        for (axis, extent) in tile.iter_mut().enumerate() {
+            *extent = (pencils[axis] * if axis == Self::AXIS { PENCIL } else { 1 }).min(*extent);
+        }
+        let tiling = Tiling::new(extents, tile);
         let fits = |number: &usize| *number <= i32::MAX as usize;
-        extents.iter().chain(&[tiling.count(), count.saturating_mul(PENCIL)]).all(fits).then(|| {
-            let size = count.next_power_of_two().max(device.warp_width);
-            let size = size.min(TEAM).min(1 << device.max_team_size.ilog2()) as u32;
+        extents.iter().chain(&[tiling.count()]).all(fits).then(|| {
+            let size = pencils.iter().product::<usize>().next_power_of_two().max(device.warp_width);
             let (pencils, strides) = (Radix::new(pencils), Order::Rows.strides(extents));
-            let shape = TeamShape::new(size);
-            (Self { tiling, pencils, count: count as u32, strides }, shape)
+            (Self { tiling, pencils, strides }, TeamShape::new(size as u32))
         })
     }
 
+    /// Like a caller's tile, it is then cut down to what a team takes.
     #[host]
-    fn default_tile(device: &Properties, extents: [usize; R]) -> Option<[usize; R]> {
+    fn default_tile(device: &Properties, mut extents: [usize; R]) -> Option<[usize; R]> {
         let per_unit = extents.iter().product::<usize>() / device.compute_units;
         if per_unit < SHORT_LAUNCH || extents[Self::AXIS + 1..].iter().product::<usize>() < NARROW {
             return None;
         }
-        let mut limits = extents;
-        if limits[R - 1] > 2 * WIDTH {
-            limits[R - 1] = WIDTH;
+        // In a thin box, only a longer row fills a team.
+        let rows = extents[..R - 1].iter().product::<usize>();
+        if extents[R - 1] > 2 * WIDTH && rows >= TEAM / WIDTH * PENCIL {
+            extents[R - 1] = WIDTH;
         }
-        if R > 2 {
-            limits[R - 2] = limits[R - 2].min(TEAM / limits[R - 1]);
-        }
-        let rounds = (per_unit / (TEAMS_PER_UNIT * TEAM * PENCIL)).clamp(1, ROUNDS);
-        let mut tile = fill_tile(limits, rounds * TEAM * PENCIL);
-        if tile[Self::AXIS] < extents[Self::AXIS] {
-            tile[Self::AXIS] -= tile[Self::AXIS] % PENCIL;
-        }
-        Some(tile)
+        Some(extents)
     }
 
-    /// Calls `f` with each index of the lane's pencils, and its position.
-    fn visit(&self, team: Team, lane: Lane, mut f: impl FnMut([usize; R], usize)) {
-        let (corner, extents) = self.tiling.bounds(team.rank());
-        let mut pencil = lane.rank() as u32;
-        while pencil < self.count {
-            let mut within = self.pencils.digits(pencil);
-            within[Self::AXIS] *= PENCIL as u32;
-            pencil += team.size() as u32;
-            let (mut is_inside, mut position) = (true, 0);
-            let first: [usize; R] = std::array::from_fn(|axis| {
-                let number = (corner[axis] + within[axis]) as usize;
-                is_inside &= within[axis] < extents[axis];
-                position += number * self.strides[axis];
-                number
-            });
-            if !is_inside {
-                continue;
+    /// Calls `f` with each index of a pencil of a tile, if it has that many, and its position.
+    fn visit(&self, tile: usize, pencil: usize, mut f: impl FnMut([usize; R], usize)) {
+        let (corner, extents) = self.tiling.bounds(tile);
+        let mut within = self.pencils.digits(pencil as u32);
+        within[Self::AXIS] *= PENCIL as u32;
+        let (mut is_inside, mut position) = (true, 0);
+        let first: [usize; R] = std::array::from_fn(|axis| {
+            let number = (corner[axis] + within[axis]) as usize;
+            is_inside &= within[axis] < extents[axis];
+            position += number * self.strides[axis];
+            number
+        });
+        if !is_inside {
+            return;
+        }
+        let mut at = |step: usize| {
+            let along = |axis: usize| first[axis] + if axis == Self::AXIS { step } else { 0 };
+            f(std::array::from_fn(|axis| along(axis)), position + step * self.strides[Self::AXIS]);
+        };
+        let len = (extents[Self::AXIS] - within[Self::AXIS]).min(PENCIL as u32);
+        if is_light(|| at(0)) && len == PENCIL as u32 {
+            #[unroll]
+            for step in 0..PENCIL {
+                at(step);
             }
-            let mut at = |step: usize| {
-                let along = |axis: usize| first[axis] + if axis == Self::AXIS { step } else { 0 };
-                f(
-                    std::array::from_fn(|axis| along(axis)),
-                    position + step * self.strides[Self::AXIS],
-                );
-            };
-            let len = (extents[Self::AXIS] - within[Self::AXIS]).min(PENCIL as u32);
-            if is_light(|| at(0)) && len == PENCIL as u32 {
-                #[unroll]
-                for step in 0..PENCIL {
-                    at(step);
-                }
-            } else {
-                for step in 0..len {
-                    at(step as usize);
-                }
+        } else {
+            for step in 0..len {
+                at(step as usize);
             }
         }
     }

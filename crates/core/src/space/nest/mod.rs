@@ -7,6 +7,7 @@ mod cpu;
 mod gpu;
 mod radix;
 mod tiling;
+mod tuning;
 
 pub(crate) use radix::Radix;
 pub(crate) use tiling::{Tiling, fill_tile, for_each_row};

@@ -3,16 +3,12 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::{Axes, LARGEST_STAGED_BYTES, PADDING, Stage, permuted};
+use super::tuning::{LARGEST_STAGED_BYTES, PADDING, TASKS_PER_THREAD, TILE_BYTES};
+use super::{Axes, Stage, permuted};
 use crate::memory::Pointer;
 use crate::space::HostLauncher;
 use crate::space::nest::{Tiling, fill_tile, for_each_row};
 use crate::{MemorySpace, Plain, RawView, Result, Strided, ViewRef, share};
-
-/// The bytes of a tile, which stays in the first-level cache.
-const TILE_BYTES: usize = 32 << 10;
-/// The most tasks for a thread.
-const TASKS_PER_THREAD: usize = 8;
 
 /// An array in host memory: its first element and its strides.
 type Array<T, const R: usize> = (Pointer<T>, [usize; R]);

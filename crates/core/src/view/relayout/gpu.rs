@@ -1,6 +1,7 @@
 //! Copies between layouts in kernels.
 
-use super::{Axes, LARGEST_STAGED_BYTES, Stage, capacity, permuted};
+use super::tuning::{LANE_BYTES, LARGEST_STAGED_BYTES, MOST_ITEMS, TEAM};
+use super::{Axes, Stage, capacity, permuted};
 use crate::space::nest::{Radix, Tiling};
 use crate::space::{Backend, Policy};
 use crate::{
@@ -9,12 +10,6 @@ use crate::{
 };
 
 const LABEL: &str = "deep_copy";
-/// The most lanes in a team.
-const TEAM: usize = 256;
-/// The bytes that a lane has in flight.
-const LANE_BYTES: usize = 64;
-/// The most elements that it has.
-const MOST_ITEMS: usize = 16;
 
 pub(super) fn copy<E: Backend, T: Plain, const R: usize>(
     exec: &E,

@@ -5,21 +5,16 @@
 
 mod cpu;
 mod gpu;
+mod tuning;
 
 use std::cmp::Reverse;
 
 pub(super) use cpu::copy_on_host;
+use tuning::{LARGEST_STAGED_BYTES, LONG_RUN_BYTES, PADDING};
 
 use super::{RawView, Strided, ViewRef};
 use crate::space::{Backend, HostLauncher, Strategy};
 use crate::{Plain, Result, device};
-
-/// Runs of this many bytes that are neighbours on both sides need no stage.
-const LONG_RUN_BYTES: usize = 256;
-/// Nor do elements larger than this, which fill what memory moves at once.
-const LARGEST_STAGED_BYTES: usize = 32;
-/// A stage is larger than its tile by up to one part in this many.
-const PADDING: usize = 16;
 
 /// The copy of one view into another with the same extents.
 pub(super) struct Relayout<'a, T, const R: usize, M> {
@@ -101,11 +96,13 @@ impl<const R: usize> Axes<R> {
                 let open = order.iter().rposition(|&axis| stage.tile[axis] < self.extents[axis])?;
                 Some((permuted(stage.tile, order)[open..].iter().product::<usize>(), order[open]))
             });
-            let grown = runs.min().and_then(|(_, axis)| {
-                let mut tile = stage.tile;
-                tile[axis] = self.extents[axis].min(2 * tile[axis]);
-                Stage::new(tile, stage.order, volume)
-            });
+            // Memory gains more from long writes than from long reads.
+            let grown =
+                runs.min_by_key(|&(len, axis)| (len, Reverse(axis))).and_then(|(_, axis)| {
+                    let mut tile = stage.tile;
+                    tile[axis] = self.extents[axis].min(2 * tile[axis]);
+                    Stage::new(tile, stage.order, volume)
+                });
             let Some(grown) = grown else { return Some(stage) };
             stage = grown;
         }
