@@ -147,6 +147,37 @@ suite! {
         }
     }
 
+    fn a_normal_fill_has_independent_normal_items(exec) {
+        let len = if is_reduced(exec) { 10_001 } else { 300_001 };
+        let mut singles = View::<f32, 1, _>::zeros(exec, "singles", [len + 1])?;
+        let mut doubles = View::<f64, 1, _>::zeros(exec, "doubles", [len])?;
+        FillRandom::new(&mut singles, SEED).normal(0.0, 1.0).run(exec)?;
+        let aligned = singles.to_vec()?;
+        FillRandom::new(&mut singles.slice_mut(1..)?, SEED).normal(0.0, 1.0).run(exec)?;
+        assert_same(&singles.to_vec()?[1..], &aligned[..len], "unaligned");
+        FillRandom::new(&mut doubles, SEED).normal(10.0, 4.0).run(exec)?;
+        let doubles: Vec<_> = doubles.to_vec()?.into_iter().map(|x| (x - 10.0) / 4.0).collect();
+
+        let mut stream = RandomPool::new(SEED).stream(0);
+        for pair in doubles.chunks_exact(2) {
+            let (u, v) = (stream.uniform::<f64>(), stream.uniform::<f64>());
+            let radius = (-2.0 * (1.0 - u).ln()).sqrt();
+            let (sine, cosine) = ((v - 0.5) * std::f64::consts::FRAC_PI_2).sin_cos();
+            let (near, far) = (pair[0].abs().min(pair[1].abs()), pair[0].abs().max(pair[1].abs()));
+            assert!((near - radius * sine.abs()).abs() + (far - radius * cosine).abs() < 2e-14);
+        }
+        for draws in [aligned[..len].iter().map(|&x| f64::from(x)).collect(), doubles] {
+            for (x, below) in [(-2.0, 0.022_750), (0.0, 0.5), (1.0, 0.841_345), (3.0, 0.998_650)] {
+                assert_likely(draws.iter().filter(|&&draw| draw < x).count(), len, below);
+                let both = draws.chunks_exact(2).filter(|pair| pair[0] < x && pair[1] > 0.0);
+                assert_likely(both.count(), len / 2, below / 2.0);
+            }
+        }
+        for (mean, deviation) in [(0.0, -1.0), (f32::NAN, 1.0), (0.0, f32::INFINITY)] {
+            assert!(FillRandom::new(&mut singles, SEED).normal(mean, deviation).run(exec).is_err());
+        }
+    }
+
     fn a_fill_uses_every_bit_and_keeps_to_its_range(exec) {
         // Spans of three quarters of a type reject the most bits.
         check_fill::<u8>(exec, 10..202, |bytes| word(bytes).cast())?;

@@ -50,6 +50,16 @@ pub unsafe trait Sequence: Environment {
     fn expect_len(&self, expected: usize) -> Result<()> {
         Error::expect_shape(self.label(), &[self.len()], &[expected])
     }
+
+    /// The length, which all its parts have.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ShapeMismatch`] if it is a [`zip`](crate::zip) of different lengths.
+    #[host]
+    fn checked_len(&self) -> Result<usize> {
+        self.expect_len(self.len()).map(|()| self.len())
+    }
 }
 
 /// A sequence that can be read.
@@ -272,4 +282,27 @@ conversions! { IntoSink Sink into_sink:
     [] &'a mut DynamicView<T, M> => DynamicRaw<'a, T, M>, |view| view.view_mut().into_raw();
     [] DynamicMut<'a, T, M> => DynamicRaw<'a, T, M>, |view| view.into_raw();
     [K: Kernel<(usize, T), Output = ()>] Computed<T, K> => Self, |consumer| consumer;
+}
+
+/// A source or a sink that is already in the form that kernels hold.
+pub(crate) struct Given<S>(pub S);
+
+// SAFETY: it is made only from what has already given itself this form for `M`.
+unsafe impl<M, S: Source> IntoSource<M> for Given<S> {
+    type Item = S::Item;
+    type Source = S;
+
+    fn into_source(self) -> S {
+        self.0
+    }
+}
+
+// SAFETY: as above.
+unsafe impl<M, D: Sink> IntoSink<M> for Given<D> {
+    type Item = D::Item;
+    type Sink = D;
+
+    fn into_sink(self) -> D {
+        self.0
+    }
 }

@@ -16,12 +16,13 @@ mod scan;
 mod search;
 pub mod segmented;
 pub mod sort;
+mod standard;
 pub mod team;
 pub mod writes;
 
 pub use access::{computed, constant, consumer};
 pub use comparator::{Ascending, Comparator, Descending};
-pub use merge::{Merge, MergeSort, TileSort, merge, sort_by};
+pub use merge::{Merge, MergeSort, TileSort, merge, sort_by, zip};
 pub use permutation::{BinSort, Binnable, Permutable, Permute, UniformBins, argsort, permute};
 pub use random::{FillRandom, RandomPool, fill_random};
 pub use reduce::{Reduce, reduce};
@@ -30,6 +31,7 @@ pub use search::{Flag, Search, binary_search, lower_bound, upper_bound};
 pub use segmented::{SegmentedReduce, Segments, segmented_reduce};
 pub use segmented::{SegmentedSort, segmented_sort, segmented_sort_by_key};
 pub use sort::{DoubleBuffer, RadixSort, sort, sort_by_key};
+pub use standard::*;
 
 /// What `granum::prelude` takes from this crate.
 pub mod prelude {
@@ -40,10 +42,14 @@ pub mod prelude {
     pub use crate::writes::{BoundedList, BoundedLists, Offsets, UniqueIndices};
     pub use crate::{Ascending, Descending, Search, binary_search, lower_bound, upper_bound};
     pub use crate::{BinSort, Permute, UniformBins, argsort, permute};
+    pub use crate::{Count, Find, all, any, count, count_if, equal, find, find_if, is_sorted};
     pub use crate::{FillRandom, RandomPool, fill_random};
+    pub use crate::{Histogram, ReduceByKey, histogram, reduce_by_key};
     pub use crate::{Merge, MergeSort, TileSort, merge, sort_by};
+    pub use crate::{Partition, Select, copy_if, partition, remove_if, unique};
     pub use crate::{Reduce, Scan, exclusive_scan, inclusive_scan, reduce};
     pub use crate::{SegmentedReduce, Segments, segmented_reduce};
-    pub use crate::{computed, constant, consumer};
+    pub use crate::{adjacent_difference, fill, reverse, rotate, transform};
+    pub use crate::{computed, constant, consumer, zip};
     pub use crate::{segmented_sort, segmented_sort_by_key};
 }

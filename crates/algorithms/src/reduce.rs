@@ -97,6 +97,7 @@ impl<'a, M: MemorySpace, S: Source, R: Reducer<S::Item>> Reduce<'a, M, S, R> {
     ///
     /// The workspace is too small, memory runs out, or a launch has faulted.
     pub fn run(self, exec: &impl ExecutionSpace<Memory = M>) -> Result<R::Output> {
+        self.items.checked_len()?;
         let reducer = self.reducer;
         if self.initial.is_none() {
             return Ok(R::output(reducer.finish(exec.reduce_to_host(self.reduction())?)));
@@ -132,6 +133,7 @@ impl<'a, M: MemorySpace, S: Source, R: Reducer<S::Item>> Reduce<'a, M, S, R> {
         exec: &impl ExecutionSpace<Memory = M>,
         sink: impl Kernel<(R::Value,), Output = ()>,
     ) -> Result<()> {
+        self.items.checked_len()?;
         let (reducer, initial) = (self.reducer, self.initial);
         exec.launch_reduce(
             self.reduction(),

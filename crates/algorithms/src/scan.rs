@@ -133,7 +133,7 @@ impl<
     /// The lengths differ, the workspace is too small, memory runs out, or a launch has faulted.
     pub fn run(self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
         let Self { items, output, in_place, reducer, initial, workspace } = self;
-        output.expect_len(items.len())?;
+        output.expect_len(items.checked_len()?)?;
         // SAFETY: a scan asks for indices in range, and not for one that it has overwritten.
         let item = kernel!(|index: usize| reducer.lift(index, unsafe { items.get(index) }));
         let workspace = workspace.map(Workspace::arena);

@@ -5,6 +5,7 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::slice;
 
 use granum::{Fault, Kernel, Operator};
 
@@ -12,8 +13,8 @@ use crate::loops;
 use crate::schedule::Schedule;
 use crate::stage::{Evaluate, SharedSlots, Stage};
 use crate::tuning::{
-    REDUCE_BLOCK_BYTES, REDUCE_FEW_GROUPS, REDUCE_GROUP_MIN, REDUCE_GROUPS, REDUCE_RUN,
-    REDUCE_SHORT, REDUCE_TAIL, REDUCE_TOTALS_BYTES,
+    REDUCE_BLOCK_BYTES, REDUCE_FEW_GROUPS, REDUCE_FIELDS_BYTES, REDUCE_GROUP_MIN, REDUCE_GROUPS,
+    REDUCE_ROWS, REDUCE_RUN, REDUCE_SHORT, REDUCE_TABLES_MIN, REDUCE_TAIL, REDUCE_TOTALS_BYTES,
 };
 use crate::vectorise::vectorised;
 
@@ -23,6 +24,11 @@ type Totals<T> = Stage<T, REDUCE_TOTALS_BYTES>;
 /// Whether values fit in a vector's lanes, and may be combined across them in any order.
 const fn is_vectorisable<O: Operator>() -> bool {
     O::COMMUTATIVE && size_of::<O::Value>() <= size_of::<u64>()
+}
+
+/// Whether values are too large for that, but vectors of each of their fields fit in registers.
+const fn has_vectorisable_fields<O: Operator>() -> bool {
+    O::COMMUTATIVE && size_of::<O::Value>() <= REDUCE_FIELDS_BYTES
 }
 
 /// Combines the schedule's items.
@@ -35,12 +41,63 @@ pub(crate) fn reduce<O: Operator>(
     let len = schedule.items;
     if const { is_vectorisable::<O>() } {
         reduce_leaves(schedule, operator, len, &loops::evaluate(item))
+    } else if const { has_vectorisable_fields::<O>() } && len >= REDUCE_TABLES_MIN {
+        reduce_tables(schedule, operator, item)
     } else {
         // Without vectors, it is cheaper to combine short runs as they come than to stage them.
         let run = (len / REDUCE_FEW_GROUPS).clamp(1, REDUCE_RUN);
         let runs = loops::evaluate_runs(operator, item, len, run);
         reduce_leaves(schedule, operator, len.div_ceil(run), &runs)
     }
+}
+
+/// Makes a leaf of each table of [`REDUCE_ROWS`] rows of items.
+fn reduce_tables<O: Operator>(
+    schedule: &Schedule<'_>,
+    operator: O,
+    item: impl Kernel<(usize,), Output = O::Value>,
+) -> Result<O::Value, Fault> {
+    let (len, columns) = (schedule.items, schedule.items / REDUCE_ROWS);
+    let width = (columns / REDUCE_FEW_GROUPS).min(Block::<O::Value>::LEN);
+    let (tables, singles) = (columns.div_ceil(width), loops::evaluate_runs(operator, item, len, 1));
+    // The items that fill no column are the last leaves.
+    reduce_leaves(schedule, operator, tables + len % REDUCE_ROWS, &|first, slots| {
+        for (leaf, slot) in (first..).zip(slots) {
+            if leaf < tables {
+                let own = width.min(columns - leaf * width);
+                slot.write(table_total(operator, item, leaf * width * REDUCE_ROWS, own));
+            } else {
+                singles(columns * REDUCE_ROWS + leaf - tables, slice::from_mut(slot));
+            }
+        }
+    })
+}
+
+/// Combines the table that starts at `first`. The loop over its columns vectorises with each field
+/// in a vector of its own, and only their totals are taken apart for storing.
+#[inline(never)]
+fn table_total<O: Operator>(
+    operator: O,
+    item: impl Kernel<(usize,), Output = O::Value>,
+    first: usize,
+    width: usize,
+) -> O::Value {
+    vectorised(
+        #[inline(always)]
+        move || {
+            let (operator, item, mut block) = (operator, item, MaybeUninit::uninit());
+            let totals = &mut Block::slots(&mut block)[..width];
+            for (column, slot) in totals.iter_mut().enumerate() {
+                let mut total = operator.identity();
+                for row in 0..REDUCE_ROWS {
+                    total = operator.combine(total, item.run((first + row * width + column,)));
+                }
+                slot.write(total);
+            }
+            // SAFETY: the loop has initialised them.
+            fold(operator, unsafe { totals.assume_init_mut() })
+        },
+    )
 }
 
 /// Combines the `len` items that are the tree's leaves.
@@ -115,7 +172,7 @@ impl<T: Copy, O: Operator<Value = T>> Tree<'_, T, O> {
 /// Combines `items` pairwise, overwriting them.
 #[inline(never)]
 fn fold<T: Copy, O: Operator<Value = T>>(operator: O, items: &mut [T]) -> T {
-    if const { !is_vectorisable::<O>() } {
+    if const { !has_vectorisable_fields::<O>() } {
         return fold_neighbours(operator, items);
     }
     vectorised(

@@ -52,6 +52,12 @@ pub const REDUCE_FEW_GROUPS: usize = 64;
 pub const REDUCE_TAIL: usize = 32;
 /// The most items that are combined one after another when vectors cannot combine them.
 pub const REDUCE_RUN: usize = 16;
+/// The largest values whose fields vectors combine, one field to a vector.
+pub const REDUCE_FIELDS_BYTES: usize = 32;
+/// The rows of a table of such values, whose columns are combined side by side.
+pub const REDUCE_ROWS: usize = 8;
+/// The fewest items that make tables wide enough for that.
+pub const REDUCE_TABLES_MIN: usize = REDUCE_FEW_GROUPS * REDUCE_ROWS * 32;
 /// Groups are a multiple of this long.
 pub const REDUCE_GROUP_MIN: usize = 32;
 /// The most bytes of items in a tile of a scan.

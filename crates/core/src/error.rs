@@ -186,6 +186,14 @@ pub enum FaultCause {
         /// The extent of the dimension that it indexes.
         extent: usize,
     },
+    /// An output is too short for what a kernel has found.
+    #[error("an output needs room for {needed} items, but has {room}")]
+    NoRoom {
+        /// The length that would do.
+        needed: usize,
+        /// The output's length.
+        room: usize,
+    },
     /// An integer was divided by zero.
     #[error("division by zero")]
     DivisionByZero,

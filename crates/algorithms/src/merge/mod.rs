@@ -16,5 +16,6 @@ mod warp;
 
 pub use group::TileSort;
 pub(crate) use sequences::Zipped;
+pub use sequences::zip;
 pub use sort::{MergeSort, sort_by};
 pub use two_runs::{Merge, merge};

@@ -2,12 +2,37 @@
 
 use granum::{DeviceType, Plain, device};
 
-use crate::access::{Sequence, Sink, Source};
+use crate::access::{IntoSink, IntoSource, Sequence, Sink, Source};
 use crate::comparator::Comparator;
 
 /// The pairs of two sequences' items, as far as the shorter goes.
 #[derive(Clone, Copy, DeviceType)]
 pub struct Zipped<A, B>(pub(crate) A, pub(crate) B);
+
+/// Two inputs, or two outputs, of one length as a sequence of pairs. Either may itself be zipped.
+pub fn zip<A, B>(first: A, second: B) -> Zipped<A, B> {
+    Zipped(first, second)
+}
+
+// SAFETY: its parts vouch for themselves.
+unsafe impl<M, A: IntoSource<M>, B: IntoSource<M>> IntoSource<M> for Zipped<A, B> {
+    type Item = (A::Item, B::Item);
+    type Source = Zipped<A::Source, B::Source>;
+
+    fn into_source(self) -> Self::Source {
+        Zipped(self.0.into_source(), self.1.into_source())
+    }
+}
+
+// SAFETY: as above.
+unsafe impl<M, A: IntoSink<M>, B: IntoSink<M>> IntoSink<M> for Zipped<A, B> {
+    type Item = (A::Item, B::Item);
+    type Sink = Zipped<A::Sink, B::Sink>;
+
+    fn into_sink(self) -> Self::Sink {
+        Zipped(self.0.into_sink(), self.1.into_sink())
+    }
+}
 
 // SAFETY: its parts' lengths are fixed, and it is not contiguous.
 #[device]

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use granum::{DeviceType, ExecutionSpace, Integer, MemorySpace, Plain, Result, device};
 
-use crate::access::{Computed, IntoSink, IntoSource, Sink, Source, computed, consumer};
+use crate::access::{Computed, Given, IntoSink, IntoSource, Sink, Source, computed, consumer};
 use crate::search::holding;
 use crate::sort::{RadixKey, RadixSort};
 
@@ -43,8 +43,10 @@ impl<I: Integer> Identity<I> {
     }
 }
 
+pub(super) type Indices<I> = Computed<I, Identity<I>>;
+
 /// `0..len`, which `I` can hold.
-pub(super) fn indices<I: Integer>(len: usize) -> Computed<I, Identity<I>> {
+pub(super) fn indices<I: Integer>(len: usize) -> Indices<I> {
     computed(len, Identity(PhantomData))
 }
 
@@ -57,9 +59,13 @@ impl<T: Plain> Ignore<T> {
     fn call(&self, _index: usize, _item: T) {}
 }
 
+/// The output that drops `len` items.
+pub(super) fn ignored<T: Plain>(len: usize) -> Computed<T, Ignore<T>> {
+    consumer(len, Ignore(PhantomData))
+}
+
 /// A sort whose keys are dropped, and whose values are their indices.
-pub(super) type IndexSort<'a, M, S, K, I, D> =
-    RadixSort<'a, M, S, Computed<K, Ignore<K>>, Computed<I, Identity<I>>, D>;
+type IndexSort<'a, M, S, K, I, D> = RadixSort<'a, M, S, Computed<K, Ignore<K>>, Indices<I>, D>;
 
 impl<M: MemorySpace, S: Source<Item = K>, K: RadixKey, I: Integer, D: Sink<Item = I>>
     IndexSort<'_, M, S, K, I, D>
@@ -76,30 +82,6 @@ impl<M: MemorySpace, S: Source<Item = K>, K: RadixKey, I: Integer, D: Sink<Item 
         let keys = keys.into_source();
         let (len, output) = (keys.len(), output.into_sink());
         let output = holding(len.saturating_sub(1), output)?;
-        let ignored = consumer(len, Ignore(PhantomData));
-        Ok(RadixSort::new((Given(keys), ignored)).values((indices(len), Given(output))))
-    }
-}
-
-/// A source or a sink that is already in the form that kernels hold.
-pub(super) struct Given<S>(pub S);
-
-// SAFETY: it is made only from what has already given itself this form for `M`.
-unsafe impl<M, S: Source> IntoSource<M> for Given<S> {
-    type Item = S::Item;
-    type Source = S;
-
-    fn into_source(self) -> S {
-        self.0
-    }
-}
-
-// SAFETY: as above.
-unsafe impl<M, D: Sink> IntoSink<M> for Given<D> {
-    type Item = D::Item;
-    type Sink = D;
-
-    fn into_sink(self) -> D {
-        self.0
+        Ok(RadixSort::new((Given(keys), ignored(len))).values((indices(len), Given(output))))
     }
 }

@@ -1,11 +1,16 @@
 //! Sorting items into bins, as for cell lists.
 
+use granum::memory::{Arena, steady};
 use granum::{DeviceType, Error, ExecutionSpace, Integer, Kernel, MemorySpace, Result, Workspace};
-use granum::{device, kernel};
+use granum::{ViewRef, device, kernel};
 
-use super::argsort::{Given, IndexSort, indices};
-use crate::access::{Computed, IntoSink, IntoSource, Sink, Source, computed};
-use crate::search::{Search, holding};
+use super::argsort::{Indices, ignored, indices};
+use crate::access::{Computed, Given, IntoSink, IntoSource, Sequence, Sink, Source, computed};
+use crate::search::holding;
+use crate::sort::RadixSort;
+
+/// The most offsets that one lane sets.
+const GROUP: usize = 32;
 
 /// Groups keys by bin, and leaves the keys as they are.
 ///
@@ -54,18 +59,17 @@ impl<S: Source, B: Kernel<(S::Item,), Output = usize>> BinOf<S, B> {
 }
 
 /// The sort of the keys' indices by their bins.
-type ByBin<'a, M, S, B, P> =
-    IndexSort<'a, M, Computed<u32, BinOf<S, B>>, u32, <P as crate::access::Sequence>::Item, P>;
+type ByBin<'a, M, S, B, D, P> =
+    RadixSort<'a, M, Computed<u32, BinOf<S, B>>, D, Indices<<P as Sequence>::Item>, P>;
 
 impl<'a, M: MemorySpace, S: Source, B, O, P> BinSort<'a, M, S, B, O, P>
 where
     B: Kernel<(S::Item,), Output = usize>,
     O: Sink<Item: Integer>,
-    P: Sink<Item: Integer> + Source,
+    P: Sink<Item: Integer>,
 {
     /// The sort of `keys` into the bins that `binner`, such as a
-    /// [`UniformBins`](crate::UniformBins), gives for each. It may be called more than once for a
-    /// key.
+    /// [`UniformBins`](crate::UniformBins), gives for each. It is called once for a key.
     pub fn new(
         keys: impl IntoSource<M, Source = S>,
         binner: B,
@@ -85,8 +89,8 @@ where
 
     /// The size of the workspace that it needs; 0 if it cannot run.
     pub fn workspace_bytes(&self, exec: &impl ExecutionSpace<Memory = M>) -> usize {
-        let search = self.search().workspace_bytes(exec);
-        self.sort().map_or(0, |sort| sort.workspace_bytes(exec).max(search))
+        // A sort that drops its keys holds them in its workspace, as this does.
+        self.sort(ignored(self.bin_of.keys.len())).map_or(0, |sort| sort.workspace_bytes(exec))
     }
 
     /// Runs it, without waiting.
@@ -97,42 +101,66 @@ where
     /// type is too narrow, the workspace is too small, memory runs out, or a launch has faulted. A
     /// bin out of range is a fault.
     pub fn run(mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
-        let sort = self.sort()?;
-        let (bytes, mut pooled) = (self.workspace_bytes(exec), None);
-        let workspace = match self.workspace.take() {
-            Some(given) => given,
-            None => pooled.insert(Workspace::new(exec, bytes)?),
-        };
-        workspace.arena().split(bytes)?;
-        sort.workspace(workspace).run(exec)?;
-        self.search().workspace(workspace).lower_bound(exec, Given(self.offsets))
+        let len = self.bin_of.keys.len();
+        let bytes = self.sort(ignored(len))?.workspace_bytes(exec);
+        steady(|| {
+            Arena::with(exec, self.workspace.take().map(Workspace::arena), bytes, |mut arena| {
+                // SAFETY: the sort writes every item before anything reads one.
+                let mut sorted = unsafe { arena.take::<u32>(len) }?;
+                self.sort(sorted.raw())?.run_in(exec, Some(arena))?;
+                find_starts(exec, sorted.view(), self.offsets)
+            })
+        })
     }
 
-    /// Checks the arguments.
-    fn sort<'w>(&self) -> Result<ByBin<'w, M, S, B, P>> {
-        let (len, offsets) = (self.bin_of.keys.len(), self.offsets);
+    /// Checks the arguments, and gives the sort that leaves the keys' bins in `sorted`.
+    fn sort<'w, D: Sink<Item = u32>>(&self, sorted: D) -> Result<ByBin<'w, M, S, B, D, P>> {
+        let (len, offsets) = (self.bin_of.keys.checked_len()?, self.offsets);
         let Ok(bins) = u32::try_from(self.bin_of.bins) else {
             let reason = "there must be one offset more than there are bins, and at most 2³²";
             return Err(Error::invalid(offsets.label(), reason));
         };
         holding(len, offsets)?;
         self.permutation.expect_len(len)?;
-        let bits = (bins.max(2) - 1).ilog2() + 1;
-        Ok(IndexSort::indices(computed(len, self.bin_of), Given(self.permutation))?.bits(0..bits))
+        let permutation = Given(holding(len.saturating_sub(1), self.permutation)?);
+        let sort = RadixSort::new((computed(len, self.bin_of), Given(sorted)));
+        Ok(sort.values((indices(len), permutation)).bits(0..(bins.max(2) - 1).ilog2() + 1))
     }
+}
 
-    /// The search for where each bin starts among the sorted keys.
-    fn search<'w>(
-        &self,
-    ) -> Search<
-        'w,
-        M,
-        impl Source<Item = u32> + use<M, S, B, O, P>,
-        impl Source<Item = u32> + use<M, S, B, O, P>,
-    > {
-        let (bin_of, permutation) = (self.bin_of, self.permutation);
-        // SAFETY: a search asks for indices in range, after the sort has written them.
-        let sorted_bin = kernel!(|i: usize| unsafe { bin_of.call(permutation.get(i).cast()) });
-        Search::new(computed(permutation.len(), sorted_bin), indices::<u32>(self.offsets.len()))
-    }
+/// Sets each offset to the number of `sorted` bins that are less than its index.
+///
+/// A position sets the offsets that point to it, which are many after a run of empty bins. So it
+/// stops at the end of a group, and a search finds the position for each group's first offsets.
+fn find_starts<E: ExecutionSpace>(
+    exec: &E,
+    sorted: ViewRef<'_, u32, 1, E::Memory>,
+    offsets: impl Sink<Item: Integer>,
+) -> Result<()> {
+    let (len, groups) = (sorted.len(), offsets.len().div_ceil(GROUP));
+    let find = kernel!("bin sort: offsets", |index: usize| {
+        let after = |position: usize| {
+            if position < len { sorted[position] as usize + 1 } else { offsets.len() }
+        };
+        let (position, first, end) = match index.checked_sub(groups) {
+            Some(position) => {
+                let first = if position == 0 { 0 } else { after(position - 1) };
+                (position, first, first.next_multiple_of(GROUP))
+            }
+            None => {
+                let (first, mut low, mut high) = (index * GROUP, 0, len);
+                while low < high {
+                    let middle = low + (high - low) / 2;
+                    (low, high) =
+                        if after(middle) <= first { (middle + 1, high) } else { (low, middle) };
+                }
+                (low, first, first + GROUP)
+            }
+        };
+        for bin in first..end.min(after(position)) {
+            // SAFETY: the bins are checked and sorted, so each offset is in range and comes once.
+            unsafe { offsets.set(bin, position.cast()) };
+        }
+    });
+    exec.parallel_for(0..groups + len + 1, find)
 }

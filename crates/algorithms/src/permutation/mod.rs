@@ -8,4 +8,5 @@ mod uniform;
 pub use apply::{Permutable, Permute, permute};
 pub use argsort::argsort;
 pub use bins::BinSort;
+pub(crate) use uniform::EvenBins;
 pub use uniform::{Binnable, UniformBins};

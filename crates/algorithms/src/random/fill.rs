@@ -2,10 +2,10 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use granum::{DeviceType, Error, ExecutionSpace, Result, bit_cast, device, kernel};
+use granum::{DeviceType, Error, ExecutionSpace, Real, Result, bit_cast, device, kernel};
 
 use super::philox::join;
-use super::{Fillable, RandomPool, Uniform};
+use super::{FillNormal, Fillable, RandomPool, Uniform};
 use crate::access::{Sequence, Sink};
 
 const BLOCK_BYTES: usize = size_of::<[u64; 2]>();
@@ -17,7 +17,7 @@ const GROUP_LANES: usize = 32;
 const RETRY_FORK: u64 = u64::MAX;
 
 /// Fills a view with integers from their whole type, or floats in `0..1`. `pool` is a seed or a
-/// [`RandomPool`], and [`FillRandom`] takes a range.
+/// [`RandomPool`], and [`FillRandom`] takes a range or a normal distribution.
 ///
 /// The elements, in row-major order, use up the bits of the pool's stream 0. So they depend on
 /// neither the backend nor the layout, and a longer view starts with the same ones.
@@ -70,6 +70,20 @@ impl<M, T: Uniform, F: Fillable<M, Item = T>> FillRandom<M, F> {
     /// Draws from `range`, without bias. For floats, `a..=b` is `a..b` that may be a point.
     pub fn range(self, range: impl RangeBounds<T>) -> Self {
         Self { range: Some((range.start_bound().cloned(), range.end_bound().cloned())), ..self }
+    }
+
+    /// Draws floats from the normal distribution with this mean and standard deviation instead.
+    pub fn normal(self, mean: T, deviation: T) -> FillNormal<M, F>
+    where
+        T: Real,
+    {
+        FillNormal {
+            output: self.output,
+            pool: self.pool,
+            mean,
+            deviation,
+            is_limited: self.range.is_some(),
+        }
     }
 
     /// Runs it, without waiting.

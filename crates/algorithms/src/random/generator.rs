@@ -5,6 +5,7 @@ use std::ops::Range;
 use granum::{DeviceType, Real, device};
 
 use super::Uniform;
+use super::normal::box_muller;
 use super::philox::{join, philox4x32_10, split};
 
 /// Independent streams of random numbers, one for each index.
@@ -140,22 +141,20 @@ impl Generator {
     }
 
     /// A float from the standard normal distribution, by the Box–Muller transform. It is always
-    /// finite, and agrees between backends as closely as `ln` and `cos` do.
+    /// finite, and agrees between backends as closely as `ln` does.
     #[inline]
     pub fn normal<T: Real>(&mut self) -> T {
         if const { size_of::<T>() == size_of::<f64>() } {
-            self.box_muller::<f64>().cast()
+            self.normal_in::<f64>().cast()
         } else {
-            self.box_muller::<f32>().cast()
+            self.normal_in::<f32>().cast()
         }
     }
 
     #[inline]
-    fn box_muller<T: Real + Uniform>(&mut self) -> T {
-        let two = T::ONE + T::ONE;
-        // `1 - u` is exact and never 0.
-        let radius = (-two * (T::ONE - self.uniform::<T>()).ln()).sqrt();
-        radius * (T::PI * (two * self.uniform::<T>() - T::ONE)).cos()
+    fn normal_in<T: Real + Uniform>(&mut self) -> T {
+        let distance = self.bits_for::<T>();
+        box_muller::<T>(distance, self.bits_for::<T>()).0
     }
 
     #[inline]

@@ -4,11 +4,13 @@
 mod fill;
 mod flat;
 mod generator;
+mod normal;
 mod philox;
 mod uniform;
 
 pub use fill::{FillRandom, fill_random};
 pub use flat::Fillable;
 pub use generator::{Generator, RandomPool};
+pub use normal::FillNormal;
 pub use philox::philox4x32_10;
 pub use uniform::Uniform;

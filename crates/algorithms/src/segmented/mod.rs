@@ -10,6 +10,7 @@ mod sort;
 mod tuning;
 
 pub(crate) use audit::check_bounds;
+pub(crate) use reduce::Runs;
 pub use reduce::{SegmentedReduce, segmented_reduce};
 pub use segments::{IntoSegments, Segments};
 pub use sort::{SegmentedSort, segmented_sort, segmented_sort_by_key};

@@ -18,6 +18,12 @@ pub const WARP_REDUCE_MAX: usize = 2048;
 pub const WARP_REDUCE_ITEMS: usize = 1024;
 /// A longer segment is reduced in chunks of this many items, by a team or a task each.
 pub const REDUCE_CHUNK: usize = 1 << 14;
+/// The most teams for each compute unit that reduce short segments, and that reduce chunks.
+pub const REDUCE_TEAMS_PER_UNIT: usize = 32;
+/// The items that a lane loads at a time.
+pub const REDUCE_BATCH: usize = 8;
+/// The largest partial result for which it does.
+pub const BATCHED_BYTES_MAX: usize = 16;
 
 /// The most items that a CPU reduces without halving them.
 pub const HOST_LEAF: usize = 256;

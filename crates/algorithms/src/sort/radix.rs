@@ -150,11 +150,21 @@ where
     ///
     /// Lengths differ, the bits lie outside the key, the device cannot follow the tuning, the
     /// workspace is too small, memory runs out, or a launch has faulted.
-    pub fn run(self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
+    pub fn run(mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
+        let arena = self.workspace.take().map(Workspace::arena);
+        self.run_in(exec, arena)
+    }
+
+    /// Runs it in `arena`, or else in the space's pool.
+    pub(crate) fn run_in(
+        self,
+        exec: &impl ExecutionSpace<Memory = M>,
+        arena: Option<Arena<'_, M>>,
+    ) -> Result<()> {
         let Need { bytes, spare } = self.need(exec)?;
-        let Self { keys, values, order, tuning, workspace } = self;
+        let Self { keys, values, order, tuning, .. } = self;
         let staging = (Coder::<K::Bits>::new(order)?.bits(), spare);
-        Arena::with(exec, workspace.map(Workspace::arena), bytes, |arena| {
+        Arena::with(exec, arena, bytes, |arena| {
             keys.stage(exec, arena, staging, |keys, arena| {
                 values.stage(exec, arena, staging, |values, arena| {
                     exec.dispatch(Run { keys, values, order, tuning, arena })

@@ -133,11 +133,13 @@ pub struct Site {
 
 impl Site {
     /// The cause, completed with a fault's [`FaultRecord::details`].
-    pub fn cause_with(&self, [index, extent]: [u64; 2]) -> FaultCause {
+    pub fn cause_with(&self, details: [u64; 2]) -> FaultCause {
+        let [found, limit] = details.map(|detail| detail as usize);
         match self.cause {
             FaultCause::IndexOutOfRange { .. } => {
-                FaultCause::IndexOutOfRange { index: index as usize, extent: extent as usize }
+                FaultCause::IndexOutOfRange { index: found, extent: limit }
             }
+            FaultCause::NoRoom { .. } => FaultCause::NoRoom { needed: found, room: limit },
             cause => cause,
         }
     }

@@ -70,6 +70,16 @@ pub fn check_index(index: usize, extent: usize) {
     }
 }
 
+/// Faults unless an output of `room` items can take `needed` of them.
+#[device]
+#[intrinsic(lower::fault::check_room)]
+#[track_caller]
+pub fn check_room(needed: usize, room: usize) {
+    if room < needed {
+        raise(FaultCause::NoRoom { needed, room });
+    }
+}
+
 /// One turn of a loop that waits for another team. It leaves the kernel if the launch has faulted,
 /// since what it waits for may then never come.
 #[device]

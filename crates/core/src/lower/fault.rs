@@ -129,6 +129,15 @@ pub(crate) fn check_index(lowerer: &mut Lowerer, arguments: &[Value]) -> Flow<Va
     Ok(Value::unit())
 }
 
+/// Takes the need and the room.
+pub(crate) fn check_room(lowerer: &mut Lowerer, arguments: &[Value]) -> Flow<Value> {
+    let (needed, room) = (lowerer.scalar(&arguments[0])?, lowerer.scalar(&arguments[1])?);
+    let is_short = lowerer.binary(Binary::Lt, room, needed);
+    let cause = FaultCause::NoRoom { needed: 0, room: 0 };
+    lowerer.when(is_short, true, |this| this.fault(cause, Some([needed, room])))?;
+    Ok(Value::unit())
+}
+
 /// Faults if the flag is up. The host never hears of this fault, as it is not the first.
 pub(crate) fn spin_wait(lowerer: &mut Lowerer, _: &[Value]) -> Flow<Value> {
     let raised = lowerer.is_raised(AddressSpace::Global, Some(Ordering::Relaxed));

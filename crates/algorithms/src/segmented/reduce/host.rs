@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use granum::reducer::Partial;
 use granum::space::HostLauncher;
-use granum::{ExecutionSpace, Integer, Operator, Reducer, Result, Workers};
+use granum::{ExecutionSpace, Integer, MemorySpace, Operator, Reducer, Result, Workers};
 
-use super::{Call, LABEL};
+use super::{Call, LABEL, Reduction};
 use crate::access::{Sink, Source};
 use crate::segmented::audit::Audit;
 use crate::segmented::tuning::{HOST_ACCUMULATORS, HOST_LEAF, HOST_SERIAL_MAX, REDUCE_CHUNK};
@@ -19,18 +20,30 @@ pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
     let Call { segments, reduction, mut arena } = call;
     let audit = Audit::passed(exec, LABEL, (segments, reduction.items.len()), &mut arena)?;
     launcher.launch_job(LABEL, (audit, reduction), |(audit, reduction), workers| {
-        let operator = reduction.reducer.operator();
-        // SAFETY: the audit has found the segments in range.
-        let item = move |index| unsafe { reduction.item(index) };
-        let huge = audit.for_each_on_host(workers, HOST_SERIAL_MAX, &|_, segment, items| {
-            // SAFETY: each segment comes once.
-            unsafe { reduction.finish(segment, pairwise(operator, items, item)) }
-        });
-        for (segment, items) in huge {
-            // SAFETY: as above.
-            unsafe { reduction.finish(segment, in_chunks(workers, operator, items, item)) }
-        }
+        // SAFETY: the audit has passed.
+        unsafe { reduce_each(workers, audit, reduction) }
     })
+}
+
+/// # Safety
+///
+/// The audit has passed, and there is an output for each segment.
+pub(super) unsafe fn reduce_each<S: Source, R: Reducer<S::Item>>(
+    workers: &dyn Workers,
+    audit: Audit<'_, impl Integer, impl MemorySpace>,
+    reduction: Reduction<S, impl Sink<Item = R::Value>, R, Partial<R, S::Item>>,
+) {
+    let operator = reduction.reducer.operator();
+    // SAFETY: the segments are in range.
+    let item = move |index| unsafe { reduction.item(index) };
+    let huge = audit.for_each_on_host(workers, HOST_SERIAL_MAX, &|_, segment, items| {
+        // SAFETY: each segment comes once.
+        unsafe { reduction.finish(segment, pairwise(operator, items, item)) }
+    });
+    for (segment, items) in huge {
+        // SAFETY: as above.
+        unsafe { reduction.finish(segment, in_chunks(workers, operator, items, item)) }
+    }
 }
 
 fn in_chunks<O: Operator>(

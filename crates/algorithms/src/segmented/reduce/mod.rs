@@ -1,6 +1,7 @@
 //! Reduction of each segment.
 
 mod host;
+mod runs;
 mod teams;
 
 use granum::memory::Arena;
@@ -13,6 +14,8 @@ use granum::{
 
 use super::{IntoSegments, Segments};
 use crate::access::{IntoSink, IntoSource, Sink, Source};
+
+pub(crate) use runs::Runs;
 
 const LABEL: &str = "segmented reduce";
 
@@ -131,7 +134,7 @@ impl<'a, M: MemorySpace, O: Integer, S: Source, D: Sink<Item = R::Value>, R: Red
         let len = self.reduction.items.len();
         match exec.properties().kind {
             DeviceKind::Cpu => super::audit::audit_bytes::<M>(len),
-            _ => teams::workspace_bytes::<M, Partial<R, S::Item>>(len),
+            _ => teams::workspace_bytes::<M, Partial<R, S::Item>>(len, len),
         }
     }
 
@@ -143,6 +146,7 @@ impl<'a, M: MemorySpace, O: Integer, S: Source, D: Sink<Item = R::Value>, R: Red
     /// small, memory runs out, or a launch has faulted.
     pub fn run(self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
         self.reduction.output.expect_len(self.segments.count())?;
+        self.reduction.items.checked_len()?;
         let bytes = self.workspace_bytes(exec);
         let Self { segments, reduction, workspace } = self;
         Arena::with(exec, workspace.map(Workspace::arena), bytes, |arena| {

@@ -3,11 +3,14 @@
 //! A lane reduces a tiny segment and a warp a short one. Longer ones are listed in chunks, which a
 //! team reduces each; the team that ends a segment's last chunk combines them all, in order.
 
+use std::ops::Range;
+
 use granum::memory::Arena;
 use granum::reducer::Partial;
+use granum::team::{Group, Level};
 use granum::{
     DeviceType, ExecutionSpace, Integer, MemorySpace, Operator, Plain, RawView, Reducer, Result,
-    Team, Teams, device, kernel,
+    Team, Teams, ViewRef, device, kernel,
 };
 
 use super::{Call, LABEL, Reduction};
@@ -16,7 +19,8 @@ use crate::segmented::audit::{
     Audit, Counters, audit_words, counter_bytes, expect_disjoint, settled, take_counters, together,
 };
 use crate::segmented::tuning::{
-    LANE_REDUCE_MAX, REDUCE_CHUNK, TEAM_SIZE, TEAMS_PER_UNIT, WARP_REDUCE_ITEMS, WARP_REDUCE_MAX,
+    BATCHED_BYTES_MAX, LANE_REDUCE_MAX, REDUCE_BATCH, REDUCE_CHUNK, REDUCE_TEAMS_PER_UNIT,
+    TEAM_SIZE, WARP_REDUCE_ITEMS, WARP_REDUCE_MAX,
 };
 
 /// A part of a long segment. Those of one segment are listed in a row.
@@ -30,9 +34,11 @@ struct Chunk {
     first: usize,
 }
 
+/// The chunks of the long segments, and their partial results `P`.
 #[derive(Clone, Copy, DeviceType)]
-struct Chunks<'a, M: MemorySpace> {
+pub(super) struct Chunks<'a, M: MemorySpace, P: Plain> {
     list: RawView<'a, Chunk, 1, M>,
+    partials: RawView<'a, P, 1, M>,
     /// One word: how many are listed.
     count: Counters<'a, M>,
     /// At each segment's first chunk, how many of its chunks are done.
@@ -44,14 +50,48 @@ fn most_chunks(len: usize) -> usize {
     len / WARP_REDUCE_MAX
 }
 
-fn counter_lengths(len: usize) -> [usize; 3] {
-    [audit_words(len), 1, most_chunks(len)]
+fn counter_lengths(len: usize, claimed: usize) -> [usize; 3] {
+    [audit_words(claimed), 1, most_chunks(len)]
 }
 
-pub(super) fn workspace_bytes<M: MemorySpace, P: Plain>(len: usize) -> usize {
-    counter_bytes::<M>(&counter_lengths(len))
+/// The workspace of [`Chunks::new`].
+pub(super) fn workspace_bytes<M: MemorySpace, P: Plain>(len: usize, claimed: usize) -> usize {
+    counter_bytes::<M>(&counter_lengths(len, claimed))
         + Arena::<M>::footprint::<Chunk>(most_chunks(len))
         + Arena::<M>::footprint::<P>(most_chunks(len))
+}
+
+#[device]
+impl<'a, M: MemorySpace, P: Plain> Chunks<'a, M, P> {
+    /// An empty list for `len` items, and the state of an audit that may claim `claimed` of them.
+    #[host]
+    pub fn new(
+        exec: &impl ExecutionSpace<Memory = M>,
+        arena: &mut Arena<'a, M>,
+        len: usize,
+        claimed: usize,
+    ) -> Result<(Self, Counters<'a, M>)> {
+        let [state, count, done] = take_counters(exec, arena, counter_lengths(len, claimed))?;
+        // SAFETY: only listed chunks are read, and their partial results once they are done.
+        let (list, partials) =
+            unsafe { (arena.take(most_chunks(len))?, arena.take(most_chunks(len))?) };
+        Ok((Self { list: list.into_raw(), partials: partials.into_raw(), count, done }, state))
+    }
+
+    /// Lists the chunks of a segment, if it is long.
+    pub fn add(&self, segment: usize, begin: usize, end: usize) {
+        if end - begin > WARP_REDUCE_MAX {
+            let count = (end - begin).div_ceil(REDUCE_CHUNK);
+            let first = self.count.fetch_add(0, count as u32) as usize;
+            expect_disjoint(first + count <= self.list.len());
+            for place in first..first + count {
+                // SAFETY: the counter gives each segment places of its own, which are in range.
+                unsafe {
+                    self.list.write_unchecked(place, Chunk { segment, bounds: (begin, end), first })
+                };
+            }
+        }
+    }
 }
 
 pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
@@ -60,29 +100,50 @@ pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
 ) -> Result<()> {
     let Call { segments, reduction, mut arena } = call;
     let len = reduction.items.len();
-    let [state, count, done] = take_counters(exec, &mut arena, counter_lengths(len))?;
-    // SAFETY: only listed chunks are read, and their partial results once they are done.
-    let (mut list, mut partials) =
-        unsafe { (arena.take(most_chunks(len))?, arena.take(most_chunks(len))?) };
-    let (chunks, partials) = (Chunks { list: list.raw(), count, done }, partials.raw());
+    let (chunks, state) =
+        Chunks::new(exec, &mut arena, len, if segments.are_chained() { 0 } else { len })?;
     let audit = Audit { segments, len, state };
-    list_chunks(exec, audit, chunks)?;
+    // SAFETY: the indices are those of the segments.
+    let list = kernel!(|index: usize| unsafe {
+        audit.inspect(index, index + 1, |segment, begin, end| chunks.add(segment, begin, end));
+    });
+    exec.launch_range(LABEL, audit.count(), list)?;
+    audit.finish(exec)?;
+    // SAFETY: if the audit fails, this does not run.
+    unsafe { reduce_listed(exec, audit, None, chunks, reduction) }
+}
 
-    // Long segments keep a warp busy, so it then takes fewer than it has lanes.
-    let properties = exec.properties();
-    let average = (len / audit.count().max(1)).clamp(1, WARP_REDUCE_ITEMS);
-    let per_warp = (WARP_REDUCE_ITEMS / average).min(properties.warp_width);
-    let short_teams = audit.count().div_ceil(per_warp * (TEAM_SIZE / properties.warp_width));
-    let long_teams = most_chunks(len).min(properties.compute_units * TEAMS_PER_UNIT);
+/// Reduces the segments or, given a `limit`, that many of them.
+///
+/// # Safety
+///
+/// Those are in range, each has an output, and the long ones are listed once.
+pub(super) unsafe fn reduce_listed<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
+    exec: &E,
+    audit: Audit<'_, impl Integer, E::Memory>,
+    limit: Option<ViewRef<'_, usize, 0, E::Memory>>,
+    chunks: Chunks<'_, E::Memory, Partial<R, S::Item>>,
+    reduction: Reduction<S, impl Sink<Item = R::Value>, R, Partial<R, S::Item>>,
+) -> Result<()> {
+    let (device, len) = (exec.properties(), audit.len);
+    let most_teams = device.compute_units * REDUCE_TEAMS_PER_UNIT;
+    let warps = audit.count().div_ceil(per_warp(len, audit.count(), device.warp_width));
+    let short_teams = warps.div_ceil(TEAM_SIZE / device.warp_width).min(most_teams);
+    let long_teams = most_chunks(len).min(most_teams);
     let reduce = kernel!("segmented reduce", |team: Team| {
-        // SAFETY: the audit has passed, and each segment is short or is listed.
+        // SAFETY: each segment is short or is listed, and the teams share each kind.
         unsafe {
-            let listed = settled(chunks.count, 0) as usize;
             if team.rank() >= long_teams {
-                reduce_short(team, team.rank() - long_teams, per_warp, audit, reduction);
+                let count = limit.map_or(audit.count(), |limit| limit[[]]);
+                reduce_short(
+                    team,
+                    (team.rank() - long_teams, short_teams),
+                    (audit, count),
+                    reduction,
+                );
             } else {
-                for index in (team.rank()..listed).step_by(long_teams) {
-                    reduce_chunk(team, index, chunks, partials, reduction);
+                for index in (team.rank()..settled(chunks.count, 0) as usize).step_by(long_teams) {
+                    reduce_chunk(team, index, chunks, reduction);
                 }
             }
         }
@@ -90,69 +151,91 @@ pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
     exec.parallel_for(Teams::new(long_teams + short_teams, TEAM_SIZE), reduce)
 }
 
-/// Audits the segments, and lists the chunks of the long ones.
-fn list_chunks<E: ExecutionSpace>(
-    exec: &E,
-    audit: Audit<'_, impl Integer, E::Memory>,
-    chunks: Chunks<'_, E::Memory>,
-) -> Result<()> {
-    // SAFETY: the indices are those of the segments, and each gets places of its own in the list.
-    let list = kernel!(|index: usize| unsafe {
-        audit.inspect(index, index + 1, |segment, begin, end| {
-            if end - begin > WARP_REDUCE_MAX {
-                let count = (end - begin).div_ceil(REDUCE_CHUNK);
-                let first = chunks.count.fetch_add(0, count as u32) as usize;
-                expect_disjoint(first + count <= chunks.list.len());
-                for place in first..first + count {
-                    chunks
-                        .list
-                        .write_unchecked(place, Chunk { segment, bounds: (begin, end), first });
-                }
-            }
-        });
-    });
-    exec.launch_range(LABEL, audit.count(), list)?;
-    audit.finish(exec)
+/// The segments that a warp takes at a time. Long ones keep it busy, so it then takes fewer than it
+/// has lanes.
+#[device]
+fn per_warp(len: usize, count: usize, width: usize) -> usize {
+    let average = (len / count.max(1)).clamp(1, WARP_REDUCE_ITEMS);
+    (WARP_REDUCE_ITEMS as u32 / average as u32).min(width as u32) as usize
 }
 
-/// Reduces the short segments of the `run`th team, `per_warp` for each warp.
+/// Reduces `item` over at most a chunk's `indices`. Where their order is free, a lane loads several
+/// before it combines any.
+#[device]
+fn reduce_range<O: Operator>(
+    group: Group<impl Level>,
+    indices: Range<usize>,
+    operator: O,
+    item: impl Fn(usize) -> O::Value,
+) -> O::Value {
+    if const { !O::COMMUTATIVE || size_of::<O::Value>() > BATCHED_BYTES_MAX } {
+        return group.reduce(indices, operator, |index| item(index));
+    }
+    let size = group.size();
+    let totals = group.map(|lane| {
+        let (mut first, mut total) = (indices.start + lane.rank(), operator.identity());
+        let mut left = indices.len() as i32 - lane.rank() as i32;
+        while left > 0 {
+            let batch: [O::Value; REDUCE_BATCH] =
+                std::array::from_fn(|step| match ((step * size) as i32) < left {
+                    true => item(first + step * size),
+                    false => operator.identity(),
+                });
+            let mut sum = batch[0];
+            #[unroll]
+            for step in 1..REDUCE_BATCH {
+                sum = operator.combine(sum, batch[step]);
+            }
+            total = operator.combine(total, sum);
+            first += REDUCE_BATCH * size;
+            left -= (REDUCE_BATCH * size) as i32;
+        }
+        total
+    });
+    group.reduce_lanes(&totals, |a, b| operator.combine(a, b))
+}
+
+/// Reduces the short segments among the first `count`, as the `rank`th of `teams` teams.
 ///
 /// # Safety
 ///
-/// The audit has passed, and no other team has this run.
+/// Those are in range, and no other team has this rank.
 #[device]
 unsafe fn reduce_short<O: Integer, M: MemorySpace, S: Source, D, R: Reducer<S::Item>>(
     team: Team,
-    run: usize,
-    per_warp: usize,
-    audit: Audit<'_, O, M>,
+    (rank, teams): (usize, usize),
+    (audit, count): (Audit<'_, O, M>, usize),
     reduction: Reduction<S, D, R, Partial<R, S::Item>>,
 ) where
     D: Sink<Item = R::Value>,
 {
     let operator = reduction.reducer.operator();
+    let per_warp = per_warp(audit.len, count, team.warp_width());
     // SAFETY: the segments are in range, and a lane or its warp finishes each.
     team.for_each_warp(team.warp_width(), |warp| unsafe {
-        let first = (run * warp.count() + warp.rank()) * per_warp;
-        let own = warp.map(|lane| {
-            let segment = first + lane.rank();
-            if lane.rank() >= per_warp || segment >= audit.count() {
-                return (segment, 0, 0);
-            }
-            let (begin, end) = audit.bounds(segment);
-            if end - begin <= LANE_REDUCE_MAX {
-                let add = |total, index| operator.combine(total, reduction.item(index));
-                reduction.finish(segment, (begin..end).fold(operator.identity(), add));
-            }
-            (segment, begin, end)
-        });
-        let fits_warp = |(_, begin, end): (usize, usize, usize)| {
-            end - begin > LANE_REDUCE_MAX && end - begin <= WARP_REDUCE_MAX
-        };
-        together(warp, &own, fits_warp, |(segment, begin, end)| {
-            let total = warp.reduce(begin..end, operator, |index| reduction.item(index));
-            warp.single(|| reduction.finish(segment, total));
-        });
+        let mut first = (rank * warp.count() + warp.rank()) * per_warp;
+        while first < count {
+            let own = warp.map(|lane| {
+                let segment = first + lane.rank();
+                if lane.rank() >= per_warp || segment >= count {
+                    return (segment, 0, 0);
+                }
+                let (begin, end) = audit.bounds(segment);
+                if end - begin <= LANE_REDUCE_MAX {
+                    let add = |total, index| operator.combine(total, reduction.item(index));
+                    reduction.finish(segment, (begin..end).fold(operator.identity(), add));
+                }
+                (segment, begin, end)
+            });
+            let fits_warp = |(_, begin, end): (usize, usize, usize)| {
+                end - begin > LANE_REDUCE_MAX && end - begin <= WARP_REDUCE_MAX
+            };
+            together(warp, &own, fits_warp, |(segment, begin, end)| {
+                let total = reduce_range(warp, begin..end, operator, |index| reduction.item(index));
+                warp.single(|| reduction.finish(segment, total));
+            });
+            first += teams * warp.count() * per_warp;
+        }
     });
 }
 
@@ -163,8 +246,7 @@ unsafe fn reduce_short<O: Integer, M: MemorySpace, S: Source, D, R: Reducer<S::I
 unsafe fn reduce_chunk<M: MemorySpace, S: Source, D, R: Reducer<S::Item>>(
     team: Team,
     index: usize,
-    chunks: Chunks<'_, M>,
-    partials: RawView<'_, Partial<R, S::Item>, 1, M>,
+    chunks: Chunks<'_, M, Partial<R, S::Item>>,
     reduction: Reduction<S, D, R, Partial<R, S::Item>>,
 ) where
     D: Sink<Item = R::Value>,
@@ -176,17 +258,18 @@ unsafe fn reduce_chunk<M: MemorySpace, S: Source, D, R: Reducer<S::Item>>(
         let count = (end - begin).div_ceil(REDUCE_CHUNK);
         let begin = begin + (index - first) * REDUCE_CHUNK;
         let items = begin..end.min(begin + REDUCE_CHUNK);
-        let mut total = team.reduce(items, operator, |index| reduction.item(index));
+        let mut total = reduce_range(team, items, operator, |index| reduction.item(index));
         if count > 1 {
             let partial = total;
             let done = team.single(|| {
-                partials.write_unchecked(index, partial);
+                chunks.partials.write_unchecked(index, partial);
                 chunks.done.fetch_add_acq_rel(first, 1) as usize + 1
             });
             if done < count {
                 return;
             }
-            total = team.reduce(first..first + count, operator, |at| partials.read_unchecked(at));
+            total = team
+                .reduce(first..first + count, operator, |at| chunks.partials.read_unchecked(at));
         }
         team.single(|| reduction.finish(segment, total));
     }

@@ -1,0 +1,130 @@
+//! Filling a view with normally distributed floats.
+
+use granum::{Error, ExecutionSpace, Real, Result, device, kernel};
+
+use super::philox::join;
+use super::{Fillable, RandomPool, Uniform};
+use crate::access::{Sequence, Sink};
+
+/// A [`FillRandom`](super::FillRandom) from a normal distribution.
+///
+/// The elements depend on neither the layout nor the length, and agree between backends as closely
+/// as `ln` does.
+#[must_use]
+pub struct FillNormal<M, F: Fillable<M>> {
+    pub(super) output: F::Sink,
+    pub(super) pool: RandomPool,
+    pub(super) mean: F::Item,
+    pub(super) deviation: F::Item,
+    pub(super) is_limited: bool,
+}
+
+impl<M, T: Real, F: Fillable<M, Item = T>> FillNormal<M, F> {
+    /// Runs it, without waiting.
+    ///
+    /// # Errors
+    ///
+    /// A range was given too, the mean or the deviation is not finite, the deviation is negative,
+    /// or a launch has faulted.
+    pub fn run(self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
+        let Self { output, mean, deviation, .. } = self;
+        if self.is_limited {
+            return Err(Error::invalid(output.label(), "a normal distribution takes no range"));
+        }
+        if !(mean.is_finite() && deviation.is_finite() && deviation >= T::ZERO) {
+            let reason =
+                format_args!("no normal distribution has mean {mean} and deviation {deviation}");
+            return Err(Error::invalid(output.label(), reason));
+        }
+        if const { size_of::<T>() == size_of::<f64>() } {
+            self.fill::<f64, 2>(exec)
+        } else {
+            self.fill::<f32, 4>(exec)
+        }
+    }
+
+    /// Computes in `W`, of which a block of stream 0 gives `N`.
+    fn fill<W: Real + Uniform, const N: usize>(
+        self,
+        exec: &impl ExecutionSpace<Memory = M>,
+    ) -> Result<()> {
+        let (output, pool) = (self.output, self.pool);
+        let (mean, deviation): (W, W) = (self.mean.cast(), self.deviation.cast());
+        let fill = kernel!("fill_random", |block: usize| {
+            let words = pool.block(0, block as u64);
+            let word = |slot: usize| -> W::Word {
+                if N == 2 {
+                    join(words[2 * slot], words[2 * slot + 1]).cast()
+                } else {
+                    words[slot].cast()
+                }
+            };
+            let mut items = [T::ZERO; N];
+            #[unroll]
+            for pair in 0..N / 2 {
+                let (x, y) = box_muller::<W>(word(2 * pair), word(2 * pair + 1));
+                items[2 * pair] = x.mul_add(deviation, mean).cast();
+                items[2 * pair + 1] = y.mul_add(deviation, mean).cast();
+            }
+            let (first, left) = (block * N, output.len() - block * N);
+            // SAFETY: the items are in range and this block's, and a vector is aligned.
+            unsafe {
+                if let Some(start) = output.contiguous()
+                    && (left >= N) & start.address().is_multiple_of(size_of::<[T; N]>() as u64)
+                {
+                    return start.offset(first).write_vector(items);
+                }
+                #[unroll]
+                for slot in 0..N {
+                    if slot < left {
+                        output.set(first + slot, items[slot]);
+                    }
+                }
+            }
+        });
+        exec.parallel_for(0..output.len().div_ceil(N), fill)
+    }
+}
+
+/// Two independent standard normal floats: a point at a random distance in a random direction.
+#[device]
+#[inline]
+pub(super) fn box_muller<W: Real + Uniform>(distance: W::Word, direction: W::Word) -> (W, W) {
+    let (half, two) = (W::from_f64(0.5), W::from_f64(2.0));
+    // `1 - u` is exact and never 0.
+    let radius = (-two * (W::ONE - W::from_random(distance)).ln()).sqrt();
+    let (sine, cosine) = sin_cos_near_zero((W::from_random(direction) - half) * (half * W::PI));
+    // A float is made of the high bits, which leaves the low ones to pick the quarter of the circle.
+    let quarter = direction.cast::<u32>();
+    let radius = if quarter & 1 == 0 { radius } else { -radius };
+    if quarter & 2 == 0 {
+        (radius * cosine, radius * sine)
+    } else {
+        (radius * sine, radius * cosine)
+    }
+}
+
+/// 1/n!, for the terms that reach an `f64`'s precision at π/4.
+const TAYLOR: [f64; 18] = {
+    let (mut terms, mut n) = ([1.0; 18], 1);
+    while n < terms.len() {
+        terms[n] = terms[n - 1] / n as f64;
+        n += 1;
+    }
+    terms
+};
+
+/// The sine and cosine of an angle within ±π/4, which needs no reduction and so no branch.
+#[device]
+#[inline]
+fn sin_cos_near_zero<W: Real>(angle: W) -> (W, W) {
+    let terms = if const { size_of::<W>() == size_of::<f64>() } { 9_usize } else { 5 };
+    let (step, mut sine, mut cosine) = (-angle * angle, W::ZERO, W::ZERO);
+    #[unroll]
+    for done in 0..terms {
+        let power = 2 * (terms - 1 - done);
+        sine = sine.mul_add(step, W::from_f64(TAYLOR[power + 1]));
+        cosine = cosine.mul_add(step, W::from_f64(TAYLOR[power]));
+    }
+    (sine * angle, cosine)
+}

@@ -1,0 +1,65 @@
+//! The numbers that the standard algorithms are tuned by.
+
+use granum::Properties;
+
+/// The lanes of a team that compacts a tile. Tiles wait for earlier ones, so only large ones keep
+/// enough data in flight.
+pub const COMPACTION_LANES: usize = 512;
+/// How many such teams a compute unit should hold at once.
+pub const COMPACTIONS_PER_UNIT: u32 = 2;
+/// The earlier tiles that a team looks back at in one step.
+pub const LOOK_BACK: usize = 128;
+/// Polls of a look-back between checks for a fault.
+pub const POLLS_PER_CHECK: u32 = 256;
+/// The bytes of a CPU's tile, which stays in a core's cache.
+pub const HOST_TILE_BYTES: usize = 64 << 10;
+
+/// The lanes of a team that searches.
+pub const FIND_LANES: usize = 256;
+/// The most such teams for each compute unit. Each costs a little even after a match.
+pub const FIND_TEAMS_PER_UNIT: usize = 32;
+/// The items that a CPU thread searches between looks at the others' result.
+pub const HOST_FIND_BLOCK: usize = 1 << 13;
+
+/// The most lanes of a team that counts keys.
+pub const HISTOGRAM_LANES: usize = 1024;
+/// The words of scratch memory for each of them.
+pub const SLOTS_PER_LANE: usize = 16;
+/// The keys that a lane loads before it counts any.
+pub const KEY_BATCH: usize = 8;
+/// The vectors of keys of one byte that it loads.
+pub const VECTOR_BATCH: usize = 2;
+/// The teams that count on each compute unit.
+pub const HISTOGRAMS_PER_UNIT: u32 = 2;
+/// The keys whose bins a CPU computes, in vectors, before it counts any.
+pub const HOST_KEY_BATCH: usize = 128;
+/// The most counters that a CPU thread spends on copies of a few bins, and the most copies.
+pub const HOST_COPIES: (usize, usize) = (2048, 8);
+/// A CPU thread's copies of the counter of each value of a byte.
+pub const HOST_BYTE_COPIES: usize = 4;
+/// The fewest keys that are worth a CPU thread's own counters.
+pub const HOST_KEYS_MIN: usize = 1 << 13;
+/// CPU threads share their counters if they would otherwise have more than the keys and than this.
+pub const HOST_PRIVATE_COUNTERS: usize = 1 << 20;
+
+/// The largest team of a power of two lanes, up to `wanted`.
+pub fn lanes(device: &Properties, wanted: usize) -> usize {
+    1 << wanted.min(device.max_team_size).ilog2()
+}
+
+/// Evaluates `$body` with `$items`, a constant, set to how many `$item`s a lane holds of a tile.
+macro_rules! with_items {
+    ($item:ty, $items:ident => $body:expr) => {
+        with_items!(@[4 => 32, 8 => 16, 16 => 8, 32 => 4], $item, $items => $body)
+    };
+    (@[$($bytes:literal => $count:literal),*], $item:ty, $items:ident => $body:expr) => {
+        $(if const { size_of::<$item>() <= $bytes } {
+            const $items: usize = $count;
+            $body
+        } else)* {
+            const $items: usize = 1;
+            $body
+        }
+    };
+}
+pub(super) use with_items;
