@@ -16,7 +16,7 @@ pub fn hash(x: u64) -> u64 {
 }
 
 #[device]
-fn draw(stream: u64, index: usize) -> u64 {
+pub fn draw(stream: u64, index: usize) -> u64 {
     hash(stream << 48 | index as u64)
 }
 

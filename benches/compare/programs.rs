@@ -48,6 +48,11 @@ pub const LAYOUTS: &Program = &program!("layouts.cu", Cuda);
 pub const SEGMENTED: &Program = &program!("segmented.cu", Cuda);
 pub const COMPARISON: &Program = &program!("comparison.cu", Cuda);
 pub const HEAT: &Program = &program!("heat.cu", Cuda);
+pub const ORDERING: &Program = &program!("ordering.cu", Cuda);
+pub const TILES: &Program = &program!("tiles.cu", Cuda);
+pub const RANDOM: &Program = &program!("random.cu", Cuda);
+pub const REDUCTIONS: &Program = &program!("reductions.cu", Cuda);
+pub const REDUCTIONS_OPENMP: &Program = &program!("reductions.cpp", Native);
 pub const OPENMP: &Program = &program!("openmp.cpp", Native);
 pub const IPS4O: &Program = &program!("ips4o.cpp", Portable);
 pub const NUMPY: &Program = &program!("numpy_sort.py", Python);
@@ -62,6 +67,11 @@ pub const COMPILED: &[&Program] = &[
     SEGMENTED,
     COMPARISON,
     HEAT,
+    ORDERING,
+    TILES,
+    RANDOM,
+    REDUCTIONS,
+    REDUCTIONS_OPENMP,
     OPENMP,
     IPS4O,
     WRITES,

@@ -4,13 +4,16 @@ mod comparison;
 mod first_call;
 mod grid;
 mod layouts;
+mod ordering;
 mod overhead;
 mod random;
+mod reductions;
 mod search;
 mod segmented;
 mod sort;
 mod spmv;
 mod stream;
+mod tiles;
 mod writes;
 
 use granum::prelude::*;
@@ -27,6 +30,9 @@ pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {
     segmented::gpu(table);
     comparison::gpu(table);
     search::gpu(table);
+    ordering::gpu(table);
+    tiles::gpu(table);
+    reductions::gpu(table);
     writes::gpu(table);
     overhead::gpu(table);
     first_call::gpu(table);
@@ -40,5 +46,7 @@ pub fn cpu<E: ExecutionSpace>(table: &mut Table<E>) {
     segmented::cpu(table);
     comparison::cpu(table);
     search::cpu(table);
+    ordering::cpu(table);
+    reductions::cpu(table);
     writes::cpu(table);
 }

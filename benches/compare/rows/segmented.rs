@@ -11,9 +11,9 @@ use crate::programs::SEGMENTED;
 use crate::table::{TENFOLD, Table, ask, spelled};
 
 /// The shortest and the longest segment, as for [`segment_offsets`].
-type Lengths = (u64, u64);
+pub type Lengths = (u64, u64);
 
-const PARETO: Lengths = (0, 0);
+pub const PARETO: Lengths = (0, 0);
 const SMALL: [Lengths; 3] = [(2, 10), (0, 1000), (100, 100_000)];
 const LARGE: [Lengths; 8] = [
     (2, 10),
@@ -29,10 +29,12 @@ const LARGE: [Lengths; 8] = [
 const BEYOND: [Lengths; 5] = [(2, 10), (0, 100), (0, 1000), (4000, 8000), (100, 100_000)];
 const BEYOND_LEN: usize = 20_000_003;
 
+pub fn spelled_lengths(lengths: Lengths) -> String {
+    if lengths == PARETO { "pareto".into() } else { format!("{:?}", lengths.0..lengths.1) }
+}
+
 fn name(lengths: Lengths, keys: Distribution, len: usize) -> String {
-    let lengths =
-        if lengths == PARETO { "pareto".into() } else { format!("{:?}", lengths.0..lengths.1) };
-    format!("segmented{}_{lengths}_{}", keys.infix(), spelled(len))
+    format!("segmented{}_{}_{}", keys.infix(), spelled_lengths(lengths), spelled(len))
 }
 
 pub fn gpu<E: ExecutionSpace>(table: &mut Table<E>) {

@@ -63,7 +63,7 @@ fn sum_to_host<E: ExecutionSpace>(exec: &E, len: usize) -> Result<Outcome> {
     Ok(Outcome::new(time, digest_term(0, total)))
 }
 
-fn argmin<E: ExecutionSpace>(exec: &E, len: usize) -> Result<Outcome> {
+pub fn argmin<E: ExecutionSpace>(exec: &E, len: usize) -> Result<Outcome> {
     let (x, mut least) = (summands(exec, 0, len)?, View::zeros(exec, "least", [])?);
     let time = time(exec, || Reduce::new(&x, ArgMin).run_into(exec, &mut least))?;
     let least = least.value()?;
