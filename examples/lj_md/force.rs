@@ -6,6 +6,18 @@ use granum::prelude::*;
 use super::geometry::{Domain, Vector};
 
 pub const CUTOFF: f64 = 2.5;
+/// Neighbours that a CPU computes at once, as vectors.
+const LANES: usize = 16;
+/// Neighbours whose loads a GPU overlaps.
+const LOADS: usize = 4;
+
+/// The force between two atoms, divided by their distance.
+#[device]
+fn strength(r2: f64) -> f64 {
+    let s2 = 1.0 / r2;
+    let s6 = s2 * s2 * s2;
+    s6.mul_add(48.0, -24.0) * s6 * s2
+}
 
 /// Sets the force on each atom from those on its list.
 pub fn compute_forces<E: ExecutionSpace>(
@@ -15,51 +27,51 @@ pub fn compute_forces<E: ExecutionSpace>(
     x: &View<Vector, 1, E::Memory>,
     f: &mut View<Vector, 1, E::Memory>,
 ) -> Result<()> {
-    // A CPU computes a batch as vectors. A GPU overlaps its loads, and keeps it in registers.
-    if E::Memory::HOST {
-        in_batches::<E, 16>(exec, domain, lists, x, f)
-    } else {
-        in_batches::<E, 4>(exec, domain, lists, x, f)
-    }
-}
-
-fn in_batches<E: ExecutionSpace, const BATCH: usize>(
-    exec: &E,
-    domain: Domain,
-    lists: &BoundedLists<u32, E::Memory>,
-    x: &View<Vector, 1, E::Memory>,
-    f: &mut View<Vector, 1, E::Memory>,
-) -> Result<()> {
-    exec.parallel_for(
-        f,
-        kernel!("force", |i, f| {
-            let (own, list) = (x[i], lists.items(i));
-            let mut sums = [[0.0; BATCH]; 3];
-            for first in (0..list.len()).step_by(BATCH) {
-                let mut others = [[0.0; BATCH]; 3];
-                #[unroll]
-                for k in 0..BATCH {
-                    // The atom itself fills the last batch, and exerts no force.
-                    let j = if first + k < list.len() { list[first + k] as usize } else { i };
-                    let [x, y, z] = x[j].0;
+    let force = kernel!("force", |i: usize, f: &mut Vector| {
+        let (own, list) = (x[i], lists.items(i));
+        // The atom itself fills the last batch, and exerts no force.
+        let neighbour = |k: usize| if k < list.len() { list[k] as usize } else { i };
+        if E::Memory::HOST {
+            // Each lane has its own sums, and nothing branches.
+            let mut sums = [[0.0; LANES]; 3];
+            for first in (0..list.len()).step_by(LANES) {
+                let mut others = [[0.0; LANES]; 3];
+                for k in 0..LANES {
+                    let [x, y, z] = x[neighbour(first + k)].0;
                     (others[0][k], others[1][k], others[2][k]) = (x, y, z);
                 }
-                #[unroll]
-                for k in 0..BATCH {
+                for k in 0..LANES {
                     let other = Vector([others[0][k], others[1][k], others[2][k]]);
                     let d = domain.separation(own, other);
                     let r2 = d.norm2();
                     let is_near = (r2 < CUTOFF * CUTOFF) & (r2 > 0.0);
-                    let s2 = 1.0 / if is_near { r2 } else { 1.0 };
-                    let s6 = s2 * s2 * s2;
-                    let strength = if is_near { s6.mul_add(48.0, -24.0) * s6 * s2 } else { 0.0 };
-                    #[unroll]
+                    let any = strength(if is_near { r2 } else { 1.0 });
+                    let near = if is_near { any } else { 0.0 };
                     for axis in 0..3 {
-                        sums[axis][k] = d.0[axis].mul_add(strength, sums[axis][k]);
+                        sums[axis][k] = d.0[axis].mul_add(near, sums[axis][k]);
                     }
                 }
             }
             *f = Vector(std::array::from_fn(|axis| sums[axis].iter().sum()));
-        }),
-    )
+        } else {
+            let mut sum = Vector([0.0; 3]);
+            for first in (0..list.len()).step_by(LOADS) {
+                let js: [usize; LOADS] = std::array::from_fn(|k| neighbour(first + k));
+                let others: [Vector; LOADS] = std::array::from_fn(|k| x[js[k]]);
+                #[unroll]
+                for k in 0..LOADS {
+                    let d = domain.separation(own, others[k]);
+                    let r2 = d.norm2();
+                    if r2 < CUTOFF * CUTOFF && r2 > 0.0 {
+                        let near = strength(r2);
+                        sum = Vector(std::array::from_fn(|axis| {
+                            d.0[axis].mul_add(near, sum.0[axis])
+                        }));
+                    }
+                }
+            }
+            *f = sum;
+        }
+    });
+    exec.parallel_for(f, force)
 }
