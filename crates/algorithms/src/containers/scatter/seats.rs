@@ -4,8 +4,10 @@
 //! small hash table by it. Only that thread writes the seat from then on.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
+use granum::memory::Pointer;
 use granum::{AtomicView, DeviceType, MemorySpace, ViewRef, device};
 
 use super::tuning::Copies;
@@ -34,7 +36,7 @@ thread_local! {
 fn token() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(1);
     if TOKEN.get() == NO_TOKEN {
-        TOKEN.set(NEXT.fetch_add(1, Ordering::Relaxed));
+        TOKEN.set(NEXT.fetch_add(1, Relaxed));
     }
     TOKEN.get()
 }
@@ -77,33 +79,49 @@ impl<'a, M: MemorySpace> Seats<'a, M> {
             // SAFETY: as above.
             return Some(unsafe { seat.offset(OFFSET).load() });
         }
-        let (offset, is_new) = Self::look_further(self.words, copies)?;
+        let (words, Copies { count, pitch, patience }) = (self.words.pointer(), copies);
+        // SAFETY: those are the words and their mask.
+        let (offset, is_new) = unsafe { look_further(words, self.mask, count, pitch, patience) }?;
         if is_new {
             start(offset);
         }
         Some(offset)
     }
+}
 
-    /// Finds or takes this thread's seat. Gives its copy's offset, and whether that is new.
-    #[host]
-    #[cold]
-    #[inline(never)]
-    fn look_further(words: AtomicView<'_, usize, 1, M>, copies: Copies) -> Option<(usize, bool)> {
-        let (token, count) = (token(), words.len() / SEAT);
-        let is_own = |seat: &usize| match words.load(seat + OWNER) {
-            0 => words.compare_and_swap(seat + OWNER, 0, token) == 0,
-            owner => owner == token,
-        };
-        let seat = (token..token + count).map(|seat| (seat & (count - 1)) * SEAT).find(is_own)?;
-        if words.load(seat + READY) == token {
-            return Some((words.load(seat + OFFSET), false));
-        }
-        let updates = words.load(seat + UPDATES);
-        words.store(seat + UPDATES, updates + 1);
-        let copy = (updates == copies.patience).then(|| words.fetch_add(TAKEN, 1));
-        let offset = copy.filter(|&copy| copy < copies.count)? * copies.pitch;
-        words.store(seat + OFFSET, offset);
-        words.store(seat + READY, token);
-        Some((offset, true))
+/// Finds or takes this thread's seat. Gives its copy's offset, and whether that is new.
+///
+/// The arguments are scalars, since a kernel's loop would store structs for it at every update.
+///
+/// # Safety
+///
+/// `words` and `mask` are those of live [`Seats`] in host memory.
+#[cold]
+#[inline(never)]
+unsafe fn look_further(
+    words: Pointer<usize>,
+    mask: usize,
+    count: usize,
+    pitch: usize,
+    patience: usize,
+) -> Option<(usize, bool)> {
+    // SAFETY: there are that many words, and they are accessed only atomically.
+    let words: &[AtomicUsize] =
+        unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), (mask + 1) * SEAT) };
+    let token = token();
+    let is_own = |seat: &&[AtomicUsize]| match seat[OWNER].load(Relaxed) {
+        0 => seat[OWNER].compare_exchange(0, token, Relaxed, Relaxed).is_ok(),
+        owner => owner == token,
+    };
+    let seat = (token..=token + mask).map(|seat| &words[(seat & mask) * SEAT..]).find(is_own)?;
+    if seat[READY].load(Relaxed) == token {
+        return Some((seat[OFFSET].load(Relaxed), false));
     }
+    let updates = seat[UPDATES].load(Relaxed);
+    seat[UPDATES].store(updates + 1, Relaxed);
+    let copy = (updates == patience).then(|| words[TAKEN].fetch_add(1, Relaxed));
+    let offset = copy.filter(|&copy| copy < count)? * pitch;
+    seat[OFFSET].store(offset, Relaxed);
+    seat[READY].store(token, Relaxed);
+    Some((offset, true))
 }
