@@ -51,7 +51,11 @@ template <u32 WIDTH> DEVICE u32 members() {
 }
 template <u32 WIDTH> DEVICE void lanes_barrier() { __syncwarp(members<WIDTH>()); }
 template <u32 WIDTH> DEVICE u32 ballot(bool vote) {
-  return (__ballot_sync(members<WIDTH>(), vote) & members<WIDTH>()) >> first_lane<WIDTH>();
+  // Groups with different masks would vote one after another, so those that are whole vote together.
+  const u32 present = WIDTH == 32 ? members<WIDTH>() : __activemask();
+  u32 votes = __ballot_sync(present, vote);
+  if (members<WIDTH>() & ~present) votes = __ballot_sync(members<WIDTH>(), vote);
+  return (votes & members<WIDTH>()) >> first_lane<WIDTH>();
 }
 #define SHUFFLE(name, intrinsic) \
   template <u32 WIDTH> DEVICE u32 name(u32 value, u32 lane) { \
