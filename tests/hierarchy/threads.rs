@@ -95,6 +95,28 @@ suite! {
         assert_eq!(sum(3)?, 8.0);
     }
 
+    fn reads_for_several_items_at_once_fault_only_where_single_ones_would(exec) {
+        let x = View::from_slice(exec, "x", &[1_u32, 10, 100])?;
+        // Lane 1 of 2 gets the bad columns. Each length ends at another place in a batch.
+        let columns = [0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 1, usize::MAX / 8, 0, 3, 0, 4];
+        let (all, kept) = (View::from_slice(exec, "columns", &columns)?, 11);
+        for (columns_len, len) in (0..=kept).map(|len| (len, len)).chain([(9, 10), (16, 12), (16, 16)]) {
+            let view = all.slice(..columns_len)?;
+            let sum = exec.parallel_reduce(Teams::new(1, 2), Sum, kernel!(|team| {
+                let mut tile = team.scratch::<u32>(3);
+                team.for_each_mut(&mut tile, |i, item| *item = 2 * x[i]);
+                team.reduce(0..len, Sum, |k| tile[view[k]] + x[view[k]])
+            }));
+            let (index, extent) = if len > columns_len { (9, 9) } else { (columns[kept], 3) };
+            match &sum {
+                Ok(sum) => assert_eq!(*sum, columns[..len].iter().map(|&c| 3 * 10_u32.pow(c as u32)).sum()),
+                Err(Error::Fault { fault, .. }) => assert_eq!(fault.cause, granum::FaultCause::IndexOutOfRange { index, extent }),
+                Err(error) => panic!("{error}"),
+            }
+            assert_eq!(sum.is_ok(), len <= columns_len.min(kept));
+        }
+    }
+
     fn a_width_must_divide_its_team(exec) {
         for (size, width) in [(8, 0), (12, 3), (12, 8), (128, 128)] {
             let launch = exec.parallel_for(Teams::new(1, size).vector_width(width), kernel!(|_| ()));

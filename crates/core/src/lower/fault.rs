@@ -24,12 +24,17 @@ pub(super) struct Faults {
 impl Lowerer {
     pub(super) fn start_faults(&mut self, state: Operand) {
         let types = [Scalar::U32, Scalar::U64, Scalar::U64];
-        let [site, a, b] = types.map(|ty| {
-            let variable = self.new_variable(ty, Shape::Single);
-            self.emit(Statement::Assign(variable, None, constant(ty, 0)));
-            variable
-        });
+        let [site, a, b] = types.map(|ty| self.new_variable(ty, Shape::Single));
         self.faults.state = Some((state, site, [a, b]));
+        self.clear_fault();
+    }
+
+    /// Says that this thread has no fault, so that the device's compiler keeps no registers for one.
+    pub(super) fn clear_fault(&mut self) {
+        let (_, site, [a, b]) = self.fault_state();
+        for (variable, ty) in [(site, Scalar::U32), (a, Scalar::U64), (b, Scalar::U64)] {
+            self.emit(Statement::Assign(variable, None, constant(ty, 0)));
+        }
     }
 
     pub(super) fn fault_state(&self) -> (Operand, Variable, [Variable; 2]) {

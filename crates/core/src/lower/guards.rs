@@ -59,7 +59,7 @@ fn gather_list(list: &mut Vec<Statement>, types: &mut Vec<Scalar>, site: Variabl
     *list = run.done;
 }
 
-fn is_fault(list: &[Statement], site: Variable) -> bool {
+pub(super) fn is_fault(list: &[Statement], site: Variable) -> bool {
     matches!(list, [Statement::Assign(first, ..), details @ .., Statement::Break(_)]
         if *first == site && details.iter().all(|detail| matches!(detail, Statement::Assign(..))))
 }

@@ -6,6 +6,7 @@
 
 mod address;
 pub(crate) mod arithmetic;
+pub(crate) mod batch;
 mod builder;
 mod call;
 mod cell;

@@ -158,6 +158,7 @@ impl Lowerer {
             let faulted = self.has_faulted();
             let faulted = self.in_any_thread(faulted);
             self.when(faulted, true, Self::propagate_fault)?;
+            self.clear_fault();
         } else if self.team.accesses != accesses {
             self.emit(Statement::Barrier(group));
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Group, Level, native};
 use crate::reducer::Partial;
 use crate::space::{Parts, Split};
-use crate::{Operator, Prefix, Reducer, device};
+use crate::{Operator, Prefix, Reducer, device, lower};
 
 /// What names a part of `S`.
 pub(super) type PartIndex<S> = <<S as Split>::Parts as Parts>::Index;
@@ -31,17 +31,28 @@ pub(super) fn reduce_share<O: Operator>(
 ) -> O::Value {
     // An operator that does not commute gives each member a run of positions.
     let run = len.div_ceil(count);
-    let (mut position, step, end) = if O::COMMUTATIVE {
+    let (first, step, end) = if O::COMMUTATIVE {
         (rank, count, len)
     } else {
         (rank * run, 1, len.min((rank + 1) * run))
     };
     let mut partial = operator.identity();
-    while position < end {
-        partial = operator.combine(partial, item(position));
-        position += step;
-    }
+    feed(first, end, step, item, |value| partial = operator.combine(partial, value));
     partial
+}
+
+/// Gives `consume` the item of each `step`th position, in order. No item may depend on another's
+/// having been made or consumed, which lets a GPU read for several at once.
+#[device]
+#[intrinsic(lower::batch::feed)]
+fn feed<T>(
+    first: usize,
+    end: usize,
+    step: usize,
+    item: impl Fn(usize) -> T,
+    consume: impl FnMut(T),
+) {
+    (first..end).step_by(step).map(item).for_each(consume);
 }
 
 /// A scan's partial results as the user gets them.
