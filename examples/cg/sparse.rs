@@ -3,8 +3,12 @@
 use granum::Result;
 use granum::prelude::*;
 
-/// The rows of a team. Its threads take them in turn.
-const ROWS: usize = 64;
+/// About how many entries a team should have.
+const TEAM_ENTRIES: usize = 2048;
+/// The fewest and most rows of a team. Its threads take them in turn.
+const TEAM_ROWS: [usize; 2] = [16, 256];
+/// The teams that a CPU's thread claims at a time, so that a run of long rows is shared.
+const CHUNK: usize = 32;
 
 /// A square matrix on the host. Row `i` has the entries `starts[i]..starts[i + 1]`.
 #[derive(Debug, PartialEq)]
@@ -39,6 +43,12 @@ impl Csr {
     pub fn rows(&self) -> usize {
         self.starts.len() - 1
     }
+
+    /// The root mean square of the rows' lengths, which gives a few long rows their weight.
+    fn typical_row_len(&self) -> usize {
+        let squares = self.starts.windows(2).map(|ends| ((ends[1] - ends[0]) as usize).pow(2));
+        (squares.sum::<usize>() / self.rows().max(1)).isqrt().max(1)
+    }
 }
 
 /// A [`Csr`] in a space's memory.
@@ -46,6 +56,7 @@ pub struct Matrix<M: MemorySpace> {
     starts: View<u32, 1, M>,
     columns: View<u32, 1, M>,
     values: View<f64, 1, M>,
+    row_len: usize,
 }
 
 impl<M: MemorySpace> Matrix<M> {
@@ -54,6 +65,7 @@ impl<M: MemorySpace> Matrix<M> {
             starts: View::from_slice(exec, "starts", &matrix.starts)?,
             columns: View::from_slice(exec, "columns", &matrix.columns)?,
             values: View::from_slice(exec, "values", &matrix.values)?,
+            row_len: matrix.typical_row_len(),
         })
     }
 
@@ -64,13 +76,13 @@ impl<M: MemorySpace> Matrix<M> {
         y: &mut View<f64, 1, M>,
         x: &View<f64, 1, M>,
     ) -> Result<()> {
-        let Self { starts, columns, values } = self;
-        let row_len = values.len().div_ceil(y.len().max(1));
-        exec.parallel_for(
-            Teams::over(y.chunks_mut(ROWS), Auto).vector_width_for(row_len),
+        let Self { starts, columns, values, row_len } = self;
+        let rows: usize = 1 << (TEAM_ENTRIES / row_len).clamp(TEAM_ROWS[0], TEAM_ROWS[1]).ilog2();
+        exec.with_chunk(CHUNK).parallel_for(
+            Teams::over(y.chunks_mut(rows), Auto).vector_width_for(*row_len),
             kernel!("spmv", |team, mut y| {
                 team.threads().for_each_mut(&mut y, |thread, i, y| {
-                    let row = team.rank() * ROWS + i;
+                    let row = team.rank() * rows + i;
                     let entries = starts[row] as usize..starts[row + 1] as usize;
                     *y = thread.reduce(entries, Sum, |k| values[k] * x[columns[k] as usize]);
                 });

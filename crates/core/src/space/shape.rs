@@ -112,7 +112,9 @@ impl Wishes {
             Lanes::Exactly(width) => width,
             Lanes::Auto => {
                 let widest = device.warp_width.min(1 << size.trailing_zeros());
-                1 << (self.vector_items / ITEMS_PER_LANE).clamp(1, widest).ilog2()
+                // Long loops gain more from many reads in a lane than from many lanes.
+                let lanes = (self.vector_items / ITEMS_PER_LANE).min(self.vector_items.isqrt());
+                1 << lanes.clamp(1, widest).ilog2()
             }
         };
         if !width.is_power_of_two() || width > MAX_WIDTH || !size.is_multiple_of(width) {

@@ -10,6 +10,10 @@ const BLOCK: usize = 256;
 const TOTALS: usize = 16;
 /// Fewer items do not repay storing them before they are combined.
 const STAGED_ITEMS: usize = 48;
+/// The items that a short reduction takes in one turn.
+const RUN: usize = 4;
+/// Fewer items do not repay a second loop, whose end the processor mispredicts too.
+const RUN_ITEMS: usize = 16;
 /// Larger values do not fit in vector registers.
 const STAGED_BYTES: usize = 32;
 
@@ -25,11 +29,7 @@ pub(super) fn reduce<O: Operator>(
         return reduce_in_order(operator, len, item);
     }
     if len < STAGED_ITEMS {
-        let mut total = operator.identity();
-        for position in 0..len {
-            total = operator.combine(total, item(position));
-        }
-        return total;
+        return reduce_short(operator, len, item);
     }
     // A loop that only stores items vectorises even with bounds checks in it.
     let (mut total, mut stage) = (operator.identity(), [MaybeUninit::uninit(); BLOCK]);
@@ -40,6 +40,27 @@ pub(super) fn reduce<O: Operator>(
         }
         // SAFETY: the loop has written every slot.
         total = operator.combine(total, fold(operator, unsafe { slots.assume_init_ref() }));
+    }
+    total
+}
+
+/// Totals runs of items apart, so that each need not wait for the one before it.
+#[inline(always)]
+fn reduce_short<O: Operator>(
+    operator: O,
+    len: usize,
+    item: impl Fn(usize) -> O::Value,
+) -> O::Value {
+    let (mut total, runs) = (operator.identity(), if len < RUN_ITEMS { 0 } else { len / RUN });
+    for run in 0..runs {
+        let mut within = item(run * RUN);
+        for offset in 1..RUN {
+            within = operator.combine(within, item(run * RUN + offset));
+        }
+        total = operator.combine(total, within);
+    }
+    for position in runs * RUN..len {
+        total = operator.combine(total, item(position));
     }
     total
 }
