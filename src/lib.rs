@@ -86,6 +86,8 @@ mod manual {
     struct Guide;
     #[doc = include_str!("../docs/kernel-language.md")]
     struct KernelLanguage;
+    #[doc = include_str!("../docs/teams.md")]
+    struct Teams;
     #[doc = include_str!("../docs/algorithms.md")]
     struct Algorithms;
     #[doc = include_str!("../docs/safe-writes.md")]
