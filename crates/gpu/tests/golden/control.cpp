@@ -62,7 +62,7 @@ granum_kernel(const Arguments arguments) {
       const bool v26 = v25 < v21;
       if (v26) {
       } else {
-        goto end19;
+        goto end12;
       }
       m4 = 0u;
       for (;;) {
@@ -70,7 +70,7 @@ granum_kernel(const Arguments arguments) {
         const bool v31 = v30 < v25;
         if (v31) {
         } else {
-          goto end21;
+          goto end14;
         }
         const bool v32 = 0ull < v7;
         if (v32) {
@@ -83,14 +83,14 @@ granum_kernel(const Arguments arguments) {
         u32 v33; ATOMIC_MODIFY(v33, ADD, u32, relaxed, global, v6, v30);
         const bool v34 = v33 == 7u;
         if (v34) {
-          goto end19;
+          goto end12;
         }
         const u32 v35 = v30 + 1u;
         m4 = v35;
-      } end21:;
+      } end14:;
       const u32 v36 = v25 + 1u;
       m3 = v36;
-    } end19:;
+    } end12:;
   } end0:;
   const u32 v37 = m0;
   const bool v38 = v37 != 0u;

@@ -12,10 +12,9 @@ granum_kernel(const Arguments arguments) {
   u32 m0 = {};
   u64 m1 = {};
   u64 m2 = {};
-  u32 m3 = {};
-  u64 m4[1] = {};
-  u64 m5 = {};
-  u32 m6[1] = {};
+  u64 m3 = {};
+  u64 m4 = {};
+  u32 m5[1] = {};
   const u64 v0 = arguments.a0;
   const u64 v1 = arguments.a1;
   const u64 v2 = arguments.a2;
@@ -38,60 +37,65 @@ granum_kernel(const Arguments arguments) {
     } else {
       goto end0;
     }
-    m3 = 0u;
-    m4[0u] = 64ull;
-    const u32 v12 = m3;
-    const u32 v15 = threadIdx.x;
-    const u64 v17 = u64(v15);
-    m5 = v17;
+    m3 = 1ull;
+    const u64 v13 = m3;
+    const u64 v14 = v13 * 64ull;
+    m3 = v14;
+    const u64 v15 = m3;
+    const u64 v16 = v15 < 0ull ? 0ull : v15;
+    const u64 v17 = v16 < 0ull ? 0ull : v16;
+    const u64 v18 = v16 < 0ull ? v16 : 0ull;
+    const u64 v19 = v17 - v18;
+    const u32 v20 = threadIdx.x;
+    const u64 v22 = u64(v20);
+    m4 = v22;
     for (;;) {
-      const u64 v19 = m5;
-      const bool v20 = v19 < 64ull;
-      if (v20) {
-        const u64 v21 = m5;
-        const u32 v22 = u32(v21);
-        const u32 v23 = v22 * 4u;
-        const u32 v24 = v12 + v23;
-        scratch<Cell<u32>>(v24)->value = 0u;
-        const u64 v25 = m5;
-        const u64 v26 = v25 + 64ull;
-        m5 = v26;
+      const u64 v24 = m4;
+      const bool v25 = v24 < v19;
+      if (v25) {
+        const u64 v26 = m4;
+        const u32 v27 = u32(v26);
+        const u32 v28 = v27 * 4u;
+        scratch<Cell<u32>>(v28)->value = 0u;
+        const u64 v29 = m4;
+        const u64 v30 = v29 + 64ull;
+        m4 = v30;
       } else {
-        goto end15;
+        goto end21;
       }
-    } end15:;
+    } end21:;
     __syncthreads();
-    const u32 v27 = m3;
-    const u64 v28 = m4[0u];
     {
-      const u32 v30 = threadIdx.x;
-      const u32 v31 = v30 >> 3u;
-      const u64 v33 = u64(v31);
+      const u32 v31 = threadIdx.x;
+      const u32 v32 = v31 >> 3u;
+      const u64 v34 = u64(v32);
       {
-        const u32 v37 = threadIdx.x;
-        const u64 v39 = u64(v37);
-        const bool v40 = v39 < v28;
-        if (v40) {
+        const u32 v38 = threadIdx.x;
+        const u64 v40 = u64(v38);
+        const bool v41 = v40 < 64ull;
+        if (v41) {
         } else {
           m0 = 1u;
-          m1 = v39;
-          m2 = v28;
-          goto end36;
+          m1 = v40;
+          m2 = 64ull;
+          goto end29;
         }
-        const u32 v41 = u32(v39);
-        const u32 v42 = v41 * 4u;
-        const u32 v43 = v27 + v42;
+        const u32 v42 = u32(v40);
+        const u32 v43 = v42 * 4u;
         const u32 v44 = scratch<Cell<u32>>(v43)->value;
-        m6[0u] = v44;
-      } end36:;
-      const u32 v45 = m6[0u];
+        m5[0u] = v44;
+      } end29:;
+      const u32 v45 = m5[0u];
       const u32 v46 = m0;
       const bool v47 = v46 != 0u;
       lanes_barrier<8>();
       const bool v48 = ballot<8>(v47) != 0;
       if (v48) {
-        goto end33;
+        goto end26;
       }
+      m0 = 0u;
+      m1 = 0ull;
+      m2 = 0ull;
       const u32 v49 = shuffle_xor<8>(v45, 1u);
       const bool v55 = 0u < v49;
       const u32 v56 = ballot<8>(v55);
@@ -100,15 +104,21 @@ granum_kernel(const Arguments arguments) {
       const u32 v59 = v58 & 7u;
       const bool v60 = v59 == 0u;
       if (v60) {
-        const u64 v61 = v33 * 8ull;
+        const u64 v61 = v34 * 8ull;
         const u64 v62 = v3 + v61;
         global<Cell<u64>>(v62)->value = v57;
       }
       lanes_barrier<8>();
-    } end33:;
+    } end26:;
     const u32 v63 = m0;
     const bool v64 = v63 != 0u;
     const bool v65 = __syncthreads_or(v64) != 0;
+    if (v65) {
+      goto end0;
+    }
+    m0 = 0u;
+    m1 = 0ull;
+    m2 = 0ull;
   } end0:;
   const u32 v66 = m0;
   const bool v67 = v66 != 0u;
