@@ -74,7 +74,9 @@ where
 
 /// The allocation of `region`, if that is on another device than `exec`.
 fn out_of_reach<'a, E: Backend>(exec: &E, region: Region<'a>) -> Result<Option<&'a Allocation>> {
-    let is_own = |owner: E| owner.properties().ordinal == exec.properties().ordinal;
+    // One type of space may stand for the GPUs of several backends.
+    let device = |space: &E| (space.properties().backend, space.properties().ordinal);
+    let is_own = |owner: E| device(&owner) == device(exec);
     if region.is_host() || E::owner(region.allocation).is_ok_and(is_own) {
         return Ok(None);
     }
