@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::tuning::{LARGEST_STAGED_BYTES, PADDING, TASKS_PER_THREAD, TILE_BYTES};
+use super::tuning::{LARGEST_STAGED_BYTES, PADDING, SHORT_ROW, TASKS_PER_THREAD, TILE_BYTES};
 use super::{Axes, Stage, permuted};
 use crate::memory::Pointer;
 use crate::space::HostLauncher;
@@ -59,7 +59,8 @@ struct Tiles<T, const R: usize> {
 impl<T: Plain, const R: usize> Tiles<T, R> {
     fn new(extents: [usize; R], to: Array<T, R>, from: Array<T, R>) -> Self {
         let (axes, volume) = (Axes::new(extents, to.1, from.1), TILE_BYTES / size_of::<T>().max(1));
-        let stage = if const { R > 1 } { axes.stage(size_of::<T>(), volume) } else { None };
+        let stage =
+            if const { R > 1 } { axes.stage(size_of::<T>(), volume, |_| true) } else { None };
         let tile =
             stage.as_ref().map_or_else(|| fill_tile(axes.extents, volume), |stage| stage.tile);
         let tiling = Tiling::new(axes.extents, tile);
@@ -94,12 +95,19 @@ fn element<T: Plain, const R: usize>(
     first.offset(index.iter().zip(strides).map(|(index, stride)| index * stride).sum())
 }
 
-/// Copies in row-major order.
+/// Copies a box that fits in cache, in row-major order unless its rows are short.
 unsafe fn copy_box<T: Plain, const R: usize>(
-    extents: [usize; R],
-    to: Array<T, R>,
-    from: Array<T, R>,
+    mut extents: [usize; R],
+    mut to: Array<T, R>,
+    mut from: Array<T, R>,
 ) {
+    if extents.last().is_some_and(|&len| len < SHORT_ROW)
+        && let Some(longest) = (0..R).max_by_key(|&axis| extents[axis])
+    {
+        for numbers in [&mut extents, &mut to.1, &mut from.1] {
+            numbers.swap(longest, R - 1);
+        }
+    }
     let [len, to_step, from_step] =
         [extents, to.1, from.1].map(|numbers| numbers[numbers.len() - 1]);
     for_each_row(extents, |row| {

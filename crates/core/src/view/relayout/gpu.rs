@@ -5,8 +5,8 @@ use super::{Axes, Stage, capacity, permuted};
 use crate::space::nest::{Radix, Tiling};
 use crate::space::{Backend, Policy};
 use crate::{
-    DeviceType, MdRange, MemorySpace, Plain, RawView, Result, RowMajor, Strided, Team, TeamShape,
-    ViewRef, device, kernel, zeroed,
+    DeviceType, Lane, MdRange, MemorySpace, Plain, RawView, Result, RowMajor, Strided, Team,
+    TeamShape, ViewRef, device, kernel, zeroed,
 };
 
 const LABEL: &str = "deep_copy";
@@ -21,9 +21,10 @@ pub(super) fn copy<E: Backend, T: Plain, const R: usize>(
     (from.extents, from.strides) = (axes.extents, axes.from);
     if const { R > 1 && size_of::<T>() <= LARGEST_STAGED_BYTES } {
         let size = TEAM.min(exec.properties().max_team_size);
-        let volume = size * Transpose::<T, R, E::Memory>::ITEMS;
-        if let Some(stage) = axes.stage(size_of::<T>(), volume) {
-            let kernel = Transpose::new(to, from, &stage);
+        let items = Transpose::<T, R, E::Memory>::ITEMS;
+        let deal = |tile| Deal::new(tile, size, items);
+        if let Some(stage) = axes.stage(size_of::<T>(), size * items, |tile| deal(tile).is_some()) {
+            let kernel = Transpose::new(to, from, &stage, |tile| deal(tile).expect("it suits"));
             let shape = TeamShape::new(size as u32);
             return exec.launch_teams(LABEL, kernel.tiling.count(), shape, kernel);
         }
@@ -51,37 +52,77 @@ struct Transpose<'a, T, const R: usize, M> {
     writing: Walk<R>,
 }
 
-/// A tile with its axes in the order of one side's memory.
+/// How a tile is dealt out: the lanes cover a slab of it, which their items repeat along one axis.
+struct Deal<const R: usize> {
+    slab: [usize; R],
+    axis: usize,
+}
+
+impl<const R: usize> Deal<R> {
+    /// Along the slowest axis that allows it, so that neighbouring lanes stay neighbours in memory.
+    fn new(tile: [usize; R], lanes: usize, items: usize) -> Option<Self> {
+        (0..R).find_map(|axis| {
+            let mut slab = tile;
+            slab[axis] = tile[axis].div_ceil(items);
+            (slab.iter().product::<usize>() <= lanes).then_some(Self { slab, axis })
+        })
+    }
+}
+
+/// A dealt tile, with its axes in the order of one side's memory.
 #[derive(Clone, Copy, DeviceType)]
 struct Walk<const R: usize> {
-    tile: Radix<u32, R>,
-    strides: [usize; R],
-    stage_strides: [u32; R],
+    slab: Radix<u32, R>,
+    lanes: u32,
+    axis: u32,
+    /// In memory and in the stage.
+    strides: [(usize, u32); R],
+    /// From one item to the next: along the axis, in memory and in the stage.
+    step: (u32, usize, u32),
 }
 
 #[device]
 impl<const R: usize> Walk<R> {
     #[host]
-    fn new(stage: &Stage<R>, strides: [usize; R], order: [usize; R]) -> Self {
+    fn new(
+        stage: &Stage<R>,
+        strides: [usize; R],
+        order: [usize; R],
+        deal: impl Fn([usize; R]) -> Deal<R>,
+    ) -> Self {
+        let Deal { slab, axis } = deal(permuted(stage.tile, order));
+        let strides = order.map(|axis| (strides[axis], stage.strides[axis] as u32));
+        let (depth, (in_memory, in_stage)) = (slab[axis], strides[axis]);
         Self {
-            tile: Radix::new(permuted(stage.tile, order)),
-            strides: permuted(strides, order),
-            stage_strides: permuted(stage.strides, order).map(|stride| stride as u32),
+            slab: Radix::new(slab),
+            lanes: slab.iter().product::<usize>() as u32,
+            axis: axis as u32,
+            strides,
+            step: (depth as u32, depth.wrapping_mul(in_memory), depth as u32 * in_stage),
         }
     }
 
-    /// Whether the element at `position` of a whole tile is in one of these extents, and its offsets
-    /// in memory and in the stage.
-    fn locate(&self, position: usize, extents: [u32; R]) -> (bool, usize, usize) {
-        let index = self.tile.digits(position as u32);
-        let (mut is_inside, mut offset, mut slot) = (true, 0, 0);
+    /// Where a lane starts in a tile of these extents: how much of the axis is left, which is none
+    /// outside the tile, and the offsets in memory and in the stage.
+    fn start(&self, lane: Lane, extents: [u32; R]) -> (u32, usize, u32) {
+        let index = self.slab.digits(lane.rank() as u32);
+        let mut is_inside = (lane.rank() as u32) < self.lanes;
+        let (mut left, mut offset, mut slot) = (0, 0, 0);
         #[unroll]
         for axis in 0..R {
             is_inside &= index[axis] < extents[axis];
-            offset += index[axis] as usize * self.strides[axis];
-            slot += index[axis] * self.stage_strides[axis];
+            left = if self.axis == axis as u32 { extents[axis] - index[axis] } else { left };
+            offset += index[axis] as usize * self.strides[axis].0;
+            slot += index[axis] * self.strides[axis].1;
         }
-        (is_inside, offset, slot as usize)
+        (if is_inside { left } else { 0 }, offset, slot)
+    }
+
+    /// Whether the lane with that start has this item, and its offsets in memory and in the stage.
+    fn locate(&self, (left, offset, slot): (u32, usize, u32), item: usize) -> (bool, usize, usize) {
+        let (along, in_memory, in_stage) = self.step;
+        let slot = slot + item as u32 * in_stage;
+        (item as u32 * along < left, offset + item * in_memory, slot as usize)
     }
 }
 
@@ -99,14 +140,15 @@ impl<'a, T: Plain, const R: usize, M: MemorySpace> Transpose<'a, T, R, M> {
         to: RawView<'a, T, R, M, Strided>,
         from: ViewRef<'a, T, R, M, Strided>,
         stage: &Stage<R>,
+        deal: impl Fn([usize; R]) -> Deal<R> + Copy,
     ) -> Self {
         Self {
             to,
             from,
             tiling: Tiling::new(to.extents, stage.tile),
             order: stage.order,
-            reading: Walk::new(stage, from.strides, stage.order),
-            writing: Walk::new(stage, to.strides, std::array::from_fn(|axis| axis)),
+            reading: Walk::new(stage, from.strides, stage.order, deal),
+            writing: Walk::new(stage, to.strides, std::array::from_fn(|axis| axis), deal),
         }
     }
 
@@ -130,12 +172,14 @@ impl<'a, T: Plain, const R: usize, M: MemorySpace> Transpose<'a, T, R, M> {
             let scratch = team.uninitialized_scratch::<T>(capacity(team.size() * Self::ITEMS));
             let stage = scratch.pointer();
             team.for_each_lane(|lane| {
-                let locate =
-                    |item: usize| self.reading.locate(lane.rank() + item * team.size(), read);
+                let start = self.reading.start(lane, read);
                 // All are fetched before any is used, so the loads overlap.
                 let items: [(bool, usize, T); MOST_ITEMS] = std::array::from_fn(|item| {
-                    let (is_inside, offset, slot) =
-                        if item < Self::ITEMS { locate(item) } else { (false, 0, 0) };
+                    let (is_inside, offset, slot) = if item < Self::ITEMS {
+                        self.reading.locate(start, item)
+                    } else {
+                        (false, 0, 0)
+                    };
                     (
                         is_inside,
                         slot,
@@ -150,10 +194,10 @@ impl<'a, T: Plain, const R: usize, M: MemorySpace> Transpose<'a, T, R, M> {
                 }
             });
             team.for_each_lane(|lane| {
+                let start = self.writing.start(lane, written);
                 #[unroll]
                 for item in 0..Self::ITEMS {
-                    let (is_inside, offset, slot) =
-                        self.writing.locate(lane.rank() + item * team.size(), written);
+                    let (is_inside, offset, slot) = self.writing.locate(start, item);
                     if is_inside {
                         to.offset(offset).write(*stage.offset(slot).as_ref());
                     }

@@ -79,8 +79,13 @@ impl<const R: usize> Axes<R> {
     }
 
     /// The largest tile of up to `volume` elements of this size whose runs are about as long on both
-    /// sides; none if a stage would not help.
-    fn stage(&self, element_bytes: usize, volume: usize) -> Option<Stage<R>> {
+    /// sides, and that `suits` in each side's order; none if a stage would not help.
+    fn stage(
+        &self,
+        element_bytes: usize,
+        volume: usize,
+        suits: impl Fn([usize; R]) -> bool,
+    ) -> Option<Stage<R>> {
         let orders = [order_of(self.extents, self.from), std::array::from_fn(|axis| axis)];
         let differing = (0..R).rfind(|&axis| orders[0][axis] != axis)?;
         let run = self.extents[differing + 1..].iter().product::<usize>();
@@ -101,7 +106,8 @@ impl<const R: usize> Axes<R> {
                 runs.min_by_key(|&(len, axis)| (len, Reverse(axis))).and_then(|(_, axis)| {
                     let mut tile = stage.tile;
                     tile[axis] = self.extents[axis].min(2 * tile[axis]);
-                    Stage::new(tile, stage.order, volume)
+                    let is_suited = orders.iter().all(|&order| suits(permuted(tile, order)));
+                    Stage::new(tile, stage.order, volume).filter(|_| is_suited)
                 });
             let Some(grown) = grown else { return Some(stage) };
             stage = grown;

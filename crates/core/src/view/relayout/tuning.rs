@@ -9,6 +9,8 @@ pub const PADDING: usize = 16;
 
 /// The bytes of a CPU's tile, which stays in the first-level cache.
 pub const TILE_BYTES: usize = 32 << 10;
+/// Fewer elements than this do not repay starting a loop.
+pub const SHORT_ROW: usize = 8;
 /// The most tasks for a thread.
 pub const TASKS_PER_THREAD: usize = 8;
 
