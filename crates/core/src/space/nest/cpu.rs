@@ -72,7 +72,12 @@ fn visit<const R: usize>(
     for_each_row(tile, |row| {
         let first: [usize; R] = std::array::from_fn(|axis| corner[axis] + row[axis]);
         let position = Order::Rows.position(first, extents);
-        for step in 0..tile[R - 1] {
+        // LLVM keeps the last turn of a loop with checks scalar, and with it up to a whole vector of
+        // indices. Ending the row at the top of a longer loop makes that turn an empty one.
+        for step in 0..extents[R - 1] + 1 {
+            if step == tile[R - 1] {
+                break;
+            }
             let mut index = first;
             index[R - 1] += step;
             f(index, position + step);

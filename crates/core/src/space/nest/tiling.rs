@@ -53,11 +53,15 @@ pub(crate) fn fill_tile<const R: usize>(mut limits: [usize; R], mut volume: usiz
 /// Calls `f` with the first index of each row, along the last axis, of a box of these extents.
 #[device]
 pub(crate) fn for_each_row<const R: usize>(extents: [usize; R], mut f: impl FnMut([usize; R])) {
-    let mut index = [0; R];
-    for _ in 0..(0..R - 1).fold(1, |rows, axis| rows * extents[axis]) {
-        f(index);
+    let (mut index, down) = ([0; R], R.saturating_sub(2));
+    for _ in 0..(0..down).fold(1, |planes, axis| planes * extents[axis]) {
+        // A plain loop lets the compiler check and multiply once for all the rows of a plane.
+        for row in 0..if R > 1 { extents[down] } else { 1 } {
+            index[down] = row;
+            f(index);
+        }
         #[unroll]
-        for axis in (0..R - 1).rev() {
+        for axis in (0..down).rev() {
             index[axis] += 1;
             if index[axis] < extents[axis] {
                 break;
