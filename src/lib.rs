@@ -84,6 +84,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../docs/views.md")]
+    struct Views;
     #[doc = include_str!("../docs/kernel-language.md")]
     struct KernelLanguage;
     #[doc = include_str!("../docs/teams.md")]
