@@ -34,7 +34,7 @@ fn run<E: ExecutionSpace>(exec: &E, comm: &Comm, n: usize, steps: usize) -> Resu
     let interior = MdRange::new(halo.interior());
     let (mut start, mut sent) = (Instant::now(), 0);
     for step in 1..=steps {
-        halo.exchange_while(&mut u, |u| diffuse(exec, interior, &mut next, u))?;
+        halo.exchange_while(exec, &mut u, |u| diffuse(exec, interior, &mut next, u))?;
         for slab in halo.boundary() {
             diffuse(exec, MdRange::new(slab), &mut next, u.view())?;
         }

@@ -15,9 +15,9 @@ use crate::by_hand::{ByHand, Field, Packing};
 /// The cells along each edge of a rank's block, unless the arguments give others.
 const EDGES: [usize; 5] = [8, 16, 32, 64, 128];
 /// Each side is timed in so many batches, by turns.
-const BATCHES: usize = 21;
+const BATCHES: usize = 61;
 /// How long a batch should take, in seconds.
-const BATCH_TIME: f64 = 1e-3;
+const BATCH_TIME: f64 = 3e-4;
 
 type Exchange<'a, E> = Box<dyn FnMut(&mut Field<E>) -> granum::Result<()> + 'a>;
 
@@ -48,7 +48,7 @@ fn measure<E: ExecutionSpace>(
     let grid = Decomposition::of_blocks(comm, [edge; 3], ranks)?.periodic(ranks.map(|n| n > 1));
     let mut halo = Halo::faces(exec, &grid, [1; 3])?;
     let mut field = View::zeros(exec, "field", halo.extents())?;
-    let mut sides: Vec<Exchange<'_, E>> = vec![Box::new(|field| halo.exchange(field))];
+    let mut sides: Vec<Exchange<'_, E>> = vec![Box::new(|field| halo.exchange(exec, field))];
     for &packing in Packing::all(exec, comm) {
         let mut by_hand = ByHand::new(exec, ranks, grid.coordinates(), edge, packing)?;
         sides.push(Box::new(move |field| by_hand.exchange(field)));

@@ -32,12 +32,12 @@ pub fn all<E: ExecutionSpace>(exec: &E, world: &SimpleCommunicator) {
         comm.send_receive(exec, &zeros(LARGE)?, next, &mut zeros(LARGE)?, previous)
     });
     fails("it is bad", &|comm| {
-        ring(exec, comm)?.exchange_while(&mut zeros(3 * LARGE)?, |_| own_error())
+        ring(exec, comm)?.exchange_while(exec, &mut zeros(3 * LARGE)?, |_| own_error())
     });
     fails("it is bad", &|comm| {
         let mut halo = ring(exec, comm)?;
         own_error()?;
-        halo.exchange_while(&mut zeros(3 * LARGE)?, |_| comm.barrier())
+        halo.exchange_while(exec, &mut zeros(3 * LARGE)?, |_| comm.barrier())
     });
     let outcome = run_on(world, |comm| {
         anyhow::ensure!(!is_odd_one, "no such file");
@@ -49,7 +49,7 @@ pub fn all<E: ExecutionSpace>(exec: &E, world: &SimpleCommunicator) {
     // A panic while messages travel. `resume_unwind` prints nothing.
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
         run_on(world, |comm| {
-            ring(exec, comm)?.exchange_while(&mut zeros(3 * LARGE)?, |_| match is_odd_one {
+            ring(exec, comm)?.exchange_while(exec, &mut zeros(3 * LARGE)?, |_| match is_odd_one {
                 true => panic::resume_unwind(Box::new("oh no")),
                 false => Ok(()),
             })
@@ -74,15 +74,20 @@ pub fn all<E: ExecutionSpace>(exec: &E, world: &SimpleCommunicator) {
     fails("add up to", &|comm| {
         comm.all_to_all_varying(exec, &zeros(size + odd)?, &vec![1; size]).map(drop)
     });
-    fails("are needed", &|comm| ring(exec, comm)?.exchange(&mut zeros(3 * LARGE + odd)?));
+    fails("are needed", &|comm| ring(exec, comm)?.exchange(exec, &mut zeros(3 * LARGE + odd)?));
     fails("multiply", &|comm| Decomposition::with_ranks(comm, [9], [size + odd]).map(drop));
     fails("too wide", &|comm| {
-        Halo::<E, u32, 1>::faces(exec, &Decomposition::new(comm, [9])?, [usize::MAX]).map(drop)
+        Halo::<u32, 1, _>::faces(exec, &Decomposition::new(comm, [9])?, [usize::MAX]).map(drop)
     });
     fails("captured", &|comm| {
         let mut numbers = zeros(1)?;
         exec.capture(|exec| comm.broadcast(exec, &mut numbers, 0)).map(drop)
     });
+    fails("captured", &|comm| {
+        let (mut halo, mut field) = (ring(exec, comm)?, zeros(3 * LARGE)?);
+        exec.capture(|exec| halo.exchange(exec, &mut field)).map(drop)
+    });
+    fails("to itself", &|comm| comm.send(exec, &zeros(1)?, rank));
     if size == 1 {
         return;
     }
@@ -107,7 +112,7 @@ pub fn all<E: ExecutionSpace>(exec: &E, world: &SimpleCommunicator) {
     fails("[10]", &|comm| Decomposition::new(comm, [9 + odd]).map(drop));
     fails("are needed", &|comm| Decomposition::of_blocks(comm, [1, 2 + odd], [size, 1]).map(drop));
     fails("faces of [2]", &|comm| {
-        Halo::<E, u32, 1>::faces(exec, &Decomposition::new(comm, [9])?, [1 + odd]).map(drop)
+        Halo::<u32, 1, _>::faces(exec, &Decomposition::new(comm, [9])?, [1 + odd]).map(drop)
     });
     fails("division by zero", &|comm| {
         comm.all_reduce(1 - odd, Fold::new(1, kernel!(|a: usize, b: usize| a / b))).map(drop)
@@ -116,7 +121,7 @@ pub fn all<E: ExecutionSpace>(exec: &E, world: &SimpleCommunicator) {
     // Ranks that would wait for ever, or whose data would be lost.
     fails("has finished", &|comm| if is_odd_one { Ok(()) } else { comm.barrier() });
     fails("different halos", &|comm| {
-        [ring(exec, comm)?, ring(exec, comm)?][odd].exchange(&mut zeros(3 * LARGE)?)
+        [ring(exec, comm)?, ring(exec, comm)?][odd].exchange(exec, &mut zeros(3 * LARGE)?)
     });
     // If MPI holds even this message back, its sender is found waiting instead.
     fails("rank 0 failed", &|comm| {
@@ -126,11 +131,11 @@ pub fn all<E: ExecutionSpace>(exec: &E, world: &SimpleCommunicator) {
     // A rank that is merely slow is no failure.
     let slow = run_on(world, |comm| {
         std::thread::sleep(Duration::from_millis(300) * odd as u32);
-        ring(exec, comm)?.exchange(&mut zeros(3 * LARGE)?)
+        ring(exec, comm)?.exchange(exec, &mut zeros(3 * LARGE)?)
     });
     assert_eq!(slow, Ok(()));
 }
 
-fn ring<'c, E: ExecutionSpace>(exec: &E, comm: &'c Comm) -> Result<Halo<'c, E, u32, 1>> {
+fn ring<'c, E: ExecutionSpace>(exec: &E, comm: &'c Comm) -> Result<Halo<'c, u32, 1, E::Memory>> {
     Halo::faces(exec, &Decomposition::new(comm, [comm.size() * LARGE])?.periodic([true]), [LARGE])
 }

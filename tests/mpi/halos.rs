@@ -57,7 +57,7 @@ fn check<E: ExecutionSpace, const R: usize>(
     let (extents, [before, after]) = (halo.extents(), expected(&grid, options));
     let mut field = View::zeros_in(exec, "field", extents, layout)?;
     deep_copy(exec, &mut field, &ViewRef::from_shape(&before, extents, RowMajor)?)?;
-    let seen = halo.exchange_while(&mut field, |field| field.to_vec())?;
+    let seen = halo.exchange_while(exec, &mut field, |field| field.to_vec())?;
     assert_same(&seen, &before, (&grid, options));
     assert_same(&field.to_vec()?, &after, (&grid, options));
 
@@ -119,6 +119,22 @@ pub fn all<E: ExecutionSpace>(exec: &E, comm: &Comm) -> Result<()> {
     assert_eq!(uneven.block(), [0..3, rank * rank..(rank + 1) * (rank + 1)]);
     check(exec, uneven, ([false, true], [1, 2], true), ColumnMajor)?;
 
+    // One halo serves fields on two instances, with nothing between them. Only rank 0 has cells.
+    let grid = Decomposition::of_blocks(comm, [if rank == 0 { 5000 } else { 0 }], [size])?;
+    let grid = grid.periodic([true]);
+    let mut halo = Halo::faces(exec, &grid, [5000])?;
+    let shifted = |cells: &[u32], by| Vec::from_iter(cells.iter().map(|c| c.saturating_add(by)));
+    let [before, after] = expected(&grid, ([true], [5000], false));
+    let instances = [exec.clone(), exec.instance()?];
+    let field = |by: usize| View::from_slice(&instances[by], "field", &shifted(&before, by as u32));
+    let mut fields = [field(0)?, field(1)?];
+    for (exec, field) in instances.iter().zip(&mut fields) {
+        halo.exchange(exec, field)?;
+    }
+    for (by, field) in (0..).zip(fields) {
+        assert_same(&field.to_vec()?, &shifted(&after, by), by);
+    }
+
     // Two strided fields, one exchanged while the other travels, and then the grid in one place.
     let grid = Decomposition::new(comm, [6, 7])?.periodic([true; 2]);
     let (mut outer, mut inner) =
@@ -130,7 +146,7 @@ pub fn all<E: ExecutionSpace>(exec: &E, comm: &Comm) -> Result<()> {
     let twice = ViewRef::from_shape(&twice, [rows, columns, 2], RowMajor)?;
     let (mut a, mut b) = (View::from_view(exec, "a", &twice)?, View::from_view(exec, "b", &twice)?);
     let (mut first, mut second) = (a.subview_mut((.., .., 0))?, b.subview_mut((.., .., 1))?);
-    outer.exchange_while(&mut first, |_| inner.exchange(&mut second))?;
+    outer.exchange_while(exec, &mut first, |_| inner.exchange(exec, &mut second))?;
     assert_eq!((first.to_vec()?, second.to_vec()?), (faces, corners));
     assert_eq!(a.subview::<2>((.., .., 1))?.to_vec()?, before);
     let whole = grid.gather(exec, &a.subview((1..rows - 1, 1..columns - 1, 0))?, size - 1)?;

@@ -43,8 +43,10 @@ fn suite<E: ExecutionSpace>(exec: &E) -> Result<()> {
     if is_named("huge") {
         run_on(world, |comm| messages::huge(exec, comm))?;
     }
+    let is_direct = run_on(world, |comm| Ok::<_, granum::Error>(comm.is_direct(exec)))?;
     if world.rank() == 0 {
-        println!("{} ranks on {}: ok", world.size(), exec.properties().backend);
+        let route = if is_direct { "direct" } else { "staged" };
+        println!("{} ranks on {}, {route}: ok", world.size(), exec.properties().backend);
     }
     Ok(())
 }
@@ -66,6 +68,11 @@ fn placement<E: ExecutionSpace>(exec: &E, comm: &Comm) -> Result<()> {
     assert_eq!(device.ordinal, named.unwrap_or(alike[comm.rank() % alike.len()].ordinal));
     let is_forced = std::env::var("GRANUM_MPI_GPU_AWARE").ok().map(|value| value == "1");
     assert!(is_forced.is_none_or(|is_direct| comm.is_direct(exec) == is_direct));
+    // An Open MPI that is built for CUDA claims support for it even when that is turned off.
+    if is_forced.is_none() && std::env::var("OMPI_MCA_opal_cuda_support").is_ok_and(|on| on == "0")
+    {
+        assert!(device.backend != "cuda" || !comm.is_direct(exec));
+    }
     Ok(())
 }
 

@@ -12,11 +12,10 @@ use mpi::{Tag, Threading};
 
 use crate::envelope::Call;
 use crate::link::{COLLECTIVE, Link};
+use crate::tuning::PIECE_BYTES;
 use crate::{gpu_aware, node};
 
 const PIECE_VARIABLE: &str = "GRANUM_MPI_PIECE_BYTES";
-/// Long enough to hide a message's latency, and short enough to pin.
-const PIECE_BYTES: usize = 32 << 20;
 
 /// Starts MPI, runs `work` on all ranks of the job as [`run_on`] does, and finalises MPI.
 ///

@@ -11,9 +11,7 @@ use granum::{Error, Plain, Result};
 use mpi::Tag;
 
 use crate::link::{Link, Message};
-
-/// More items than fit in these bytes follow their envelope, and are never copied.
-pub(crate) const INLINE_BYTES: usize = 16 << 10;
+use crate::tuning::INLINE_BYTES;
 
 /// One operation, as this rank sees it.
 pub(crate) struct Call<'a> {

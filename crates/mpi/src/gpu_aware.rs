@@ -15,6 +15,10 @@ const QUERIES: [(&str, &str); 3] = [
     ("hip", "MPIX_Query_hip_support"),
 ];
 
+/// Open MPI 4's function tells only how it was built. This says whether the support is turned on,
+/// which in conda-forge's build it is not by default.
+const CUDA_SWITCH: &str = "opal_cuda_support";
+
 /// The backends whose device memory goes to MPI without staging.
 pub(crate) fn backends() -> Result<Vec<&'static str>> {
     let forced = match std::env::var_os(VARIABLE).filter(|value| !value.is_empty()) {
@@ -25,9 +29,17 @@ pub(crate) fn backends() -> Result<Vec<&'static str>> {
         }
     };
     let program = Library::this();
-    // SAFETY: each function has this signature, and MPI is initialised.
-    let ask =
-        |name| unsafe { program.get::<extern "C" fn() -> c_int>(name).is_ok_and(|f| f() != 0) };
-    let aware = QUERIES.iter().filter(|(_, name)| forced.unwrap_or_else(|| ask(name.as_bytes())));
-    Ok(aware.map(|(backend, _)| *backend).collect())
+    let is_aware = |backend: &str, query: &str| {
+        // SAFETY: each function has this signature, the switch is a C `bool` that only MPI's start
+        // writes, and MPI has started.
+        unsafe {
+            let switch = program.get::<*const bool>(CUDA_SWITCH.as_bytes());
+            let is_off = backend == "cuda" && switch.is_ok_and(|is_on| !**is_on);
+            let query = program.get::<extern "C" fn() -> c_int>(query.as_bytes());
+            !is_off && query.is_ok_and(|query| query() != 0)
+        }
+    };
+    let aware =
+        QUERIES.into_iter().filter(|(name, query)| forced.unwrap_or_else(|| is_aware(name, query)));
+    Ok(aware.map(|(backend, _)| backend).collect())
 }

@@ -38,6 +38,7 @@ mod route;
 mod sort;
 mod splitters;
 mod tree;
+mod tuning;
 
 pub use comm::{Comm, run, run_on};
 pub use decomposition::Decomposition;

@@ -10,14 +10,12 @@ use mpi::Tag;
 use crate::Comm;
 use crate::link::Message;
 use crate::packing::Bytes;
+use crate::tuning::MOST_SHARES;
 
 /// The bytes that go to a peer, or come from one.
 pub(crate) type Part = (usize, Range<usize>);
 /// Memory, and its parts.
 pub(crate) type Side<'a, K, M> = (Bytes<'a, K, M>, &'a [Part]);
-
-/// In a collective, a piece is divided among the peers, but at most this many ways.
-const MOST_SHARES: usize = 64;
 
 impl Comm {
     /// The bytes that go to each peer in a round, when a rank may have all others as peers.

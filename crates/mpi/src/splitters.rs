@@ -4,9 +4,7 @@ use granum::{ExecutionSpace, Result, View, ViewRef, kernel, share};
 use granum_algorithms::sort::RadixKey;
 
 use crate::envelope::Call;
-
-/// A round of the search narrows each interval to one of this many parts.
-const WAYS: usize = 16;
+use crate::tuning::WAYS;
 
 /// A key's ordered bits, and how many keys go before it on this rank and on all.
 #[derive(Clone, Copy, Default)]

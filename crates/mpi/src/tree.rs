@@ -8,7 +8,8 @@ use std::sync::atomic::AtomicBool;
 use granum::language::catch_fault;
 use granum::{Error, Plain, Result};
 
-use crate::envelope::{Call, INLINE_BYTES};
+use crate::envelope::Call;
+use crate::tuning::INLINE_BYTES;
 
 impl Call<'_> {
     /// Returns once every rank has been found to make this call.

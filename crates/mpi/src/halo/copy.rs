@@ -1,5 +1,6 @@
 //! Packing and unpacking all of a halo's patches in one launch.
 
+use granum::memory::Access;
 use granum::space::{HostLauncher, Strategy};
 use granum::{
     DeviceType, ExecutionSpace, MemorySpace, Plain, RawView, Result, Strided, ViewRef, Workers,
@@ -7,9 +8,7 @@ use granum::{
 };
 
 use super::plan::Patch;
-
-/// A CPU's thread gets at least this many cells, or waking it costs more than it saves.
-const TASK_CELLS: usize = 4096;
+use crate::tuning::TASK_CELLS;
 
 /// Copies patches from the field to the buffer, or back. A patch that lies beyond the buffer is one
 /// that the rank has from itself: it is unpacked from the field's own cells.
@@ -28,6 +27,9 @@ pub(super) struct Copier<'a, T: Plain, M: MemorySpace> {
 #[device]
 impl<T: Plain, M: MemorySpace> Copier<'_, T, M> {
     fn call(&self, position: usize) {
+        if position >= self.cells {
+            return;
+        }
         let (mut low, mut high) = (0, self.patches.len());
         while high - low > 1 {
             let middle = (low + high) / 2;
@@ -56,16 +58,25 @@ impl<E: ExecutionSpace, T: Plain> Strategy<E> for Copier<'_, T, E::Memory> {
     type Output = Result<()>;
 
     fn on_teams(self, exec: &E) -> Result<()> {
-        exec.launch_range("halo", self.cells, self)
+        // Even with no cells, the launch must follow earlier work on the buffer.
+        exec.launch_range("halo", self.cells.max(1), self)
     }
 
     #[inline]
-    fn on_host(self, _: &E, host: &impl HostLauncher) -> Result<()> {
+    fn on_host(self, exec: &E, host: &impl HostLauncher) -> Result<()> {
+        if self.cells < 2 * TASK_CELLS {
+            // Between ranks on one node, a launch would be a tenth of such an exchange. No graph
+            // can have the buffer or the patches.
+            exec.fence()?;
+            let access = if self.is_packing { Access::Read } else { Access::Write };
+            let _hold = self.field.allocation().map(|allocation| allocation.hold(access));
+            self.copy_share(1, 0);
+            return Ok(());
+        }
         host.launch_job("halo", self, |copier, workers: &dyn Workers| {
-            match (copier.cells / TASK_CELLS).min(workers.count()) {
-                0 | 1 => copier.copy_share(1, 0),
-                tasks => workers.run(tasks, &|task| copier.copy_share(tasks, task)),
-            }
+            // Even on one thread, tasks keep together the ends of rows, which share cache lines.
+            let tasks = copier.cells / TASK_CELLS;
+            workers.run(tasks, &|task| copier.copy_share(tasks, task));
         })
     }
 }
@@ -78,7 +89,7 @@ impl<T: Plain, M: MemorySpace> Copier<'_, T, M> {
     fn copy_share(&self, tasks: usize, task: usize) {
         let (field, strides) = (self.field.pointer().as_ptr(), self.field.strides());
         let in_field = |cell: [usize; 3]| (field.wrapping_add(self.field.offset_of(cell)), strides);
-        // SAFETY: the launch holds the patches, which are in host memory.
+        // SAFETY: the patches are in host memory, and nothing writes them.
         let patches = unsafe {
             std::slice::from_raw_parts(self.patches.pointer().as_ptr(), self.patches.len())
         };
@@ -93,7 +104,8 @@ impl<T: Plain, M: MemorySpace> Copier<'_, T, M> {
             let mut ends =
                 if self.is_packing { [other, in_field(cell)] } else { [in_field(cell), other] };
             if tasks > 1 {
-                let d = (0..2).find(|&d| extents[d] >= tasks).unwrap_or(2);
+                let enough = tasks.min(extents.into_iter().fold(0, usize::max));
+                let d = (0..2).find(|&d| extents[d] >= enough).unwrap_or(2);
                 let own = share(extents[d], tasks, task);
                 extents[d] = own.len();
                 ends.iter_mut().for_each(|end| end.0 = end.0.wrapping_add(own.start * end.1[d]));

@@ -2,20 +2,20 @@
 
 mod copy;
 mod plan;
+mod side;
 
 use std::array;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use granum::view::storage::{Readable, Writable};
-use granum::view::{Layout, Order, ViewBase};
-use granum::{Error, ExecutionSpace, Plain, Result, RowMajor, View, ViewRef};
+use granum::view::storage::Writable;
+use granum::view::{Layout, ViewBase};
+use granum::{Error, ExecutionSpace, MemorySpace, Plain, Result, RowMajor, View, ViewRef};
 use mpi::Tag;
 
-use self::copy::Copier;
-use self::plan::{Patch, Plan, padded};
+use self::plan::Plan;
+use self::side::{Side, allocate, order};
 use crate::envelope::type_of;
-use crate::link::Message;
 use crate::{Comm, Decomposition};
 
 /// The plan and the buffers that fill the ghost cells of a rank's block from its neighbours.
@@ -33,38 +33,39 @@ use crate::{Comm, Decomposition};
 /// let grid = Decomposition::new(comm, [512, 512])?.periodic([true, false]);
 /// let mut halo = Halo::faces(exec, &grid, [1, 1])?;
 /// let mut u = View::<f64, 2, _>::zeros(exec, "u", halo.extents())?;
-/// halo.exchange(&mut u)?;
+/// halo.exchange(exec, &mut u)?;
 /// # Ok(()) }
 /// ```
-pub struct Halo<'c, E: ExecutionSpace, T, const R: usize, L = RowMajor> {
+pub struct Halo<'c, T, const R: usize, M: MemorySpace, L = RowMajor> {
     comm: &'c Comm,
-    exec: E,
     tag: Tag,
     extents: [usize; R],
     ghosts: [usize; R],
-    outgoing: Side<E, T>,
-    incoming: Side<E, T>,
+    /// Both sides' cells. In one allocation, packing follows the last unpacking on any instance.
+    buffer: View<T, 1, M>,
+    outgoing: Side<M>,
+    incoming: Side<M>,
     layout: PhantomData<L>,
 }
 
-/// What a rank sends, or what it receives: one message for each neighbour.
-struct Side<E: ExecutionSpace, T> {
-    patches: View<Patch, 1, E::Memory>,
-    cells: usize,
-    buffer: View<T, 1, E::Memory>,
-    messages: Vec<Message>,
-}
-
 #[allow(clippy::missing_errors_doc, reason = "stated once, on the type")]
-impl<'c, E: ExecutionSpace, T: Plain, const R: usize, L: Layout> Halo<'c, E, T, R, L> {
+impl<'c, T: Plain, const R: usize, M: MemorySpace, L: Layout> Halo<'c, T, R, M, L> {
     /// The halo of a stencil that reaches so many cells along each axis. It leaves the ghosts at
     /// edges and corners as they are.
-    pub fn faces(exec: &E, grid: &Decomposition<'c, R>, ghosts: [usize; R]) -> Result<Self> {
+    pub fn faces(
+        exec: &impl ExecutionSpace<Memory = M>,
+        grid: &Decomposition<'c, R>,
+        ghosts: [usize; R],
+    ) -> Result<Self> {
         Self::new(exec, grid, ghosts, false)
     }
 
     /// The halo of a stencil that reaches diagonally too.
-    pub fn with_corners(exec: &E, grid: &Decomposition<'c, R>, ghosts: [usize; R]) -> Result<Self> {
+    pub fn with_corners(
+        exec: &impl ExecutionSpace<Memory = M>,
+        grid: &Decomposition<'c, R>,
+        ghosts: [usize; R],
+    ) -> Result<Self> {
         Self::new(exec, grid, ghosts, true)
     }
 
@@ -88,7 +89,7 @@ impl<'c, E: ExecutionSpace, T: Plain, const R: usize, L: Layout> Halo<'c, E, T, 
     }
 
     /// The other owned cells, in boxes that are apart and not empty.
-    pub fn boundary(&self) -> impl Iterator<Item = [Range<usize>; R]> + use<E, T, R, L> {
+    pub fn boundary(&self) -> impl Iterator<Item = [Range<usize>; R]> + use<T, R, M, L> {
         let (owned, interior) = (self.owned(), self.interior());
         let slab = move |number: usize| {
             let (across, is_low) = (number / 2, number.is_multiple_of(2));
@@ -102,13 +103,14 @@ impl<'c, E: ExecutionSpace, T: Plain, const R: usize, L: Layout> Halo<'c, E, T, 
         (0..2 * R).map(slab).filter(|slab| !slab.iter().any(Range::is_empty))
     }
 
-    /// Fills the ghosts of `field`, in order with the launches of the halo's space.
+    /// Fills the ghosts of `field`, in order with the launches of `exec`.
     #[inline]
     pub fn exchange(
         &mut self,
-        field: &mut ViewBase<impl Writable, T, R, E::Memory, L>,
+        exec: &impl ExecutionSpace<Memory = M>,
+        field: &mut ViewBase<impl Writable, T, R, M, L>,
     ) -> Result<()> {
-        self.exchange_while(field, |_| Ok(()))
+        self.exchange_while(exec, field, |_| Ok(()))
     }
 
     /// [`exchange`](Self::exchange) that calls `work` while the messages travel. That reads the
@@ -117,29 +119,34 @@ impl<'c, E: ExecutionSpace, T: Plain, const R: usize, L: Layout> Halo<'c, E, T, 
     #[inline]
     pub fn exchange_while<O>(
         &mut self,
-        field: &mut ViewBase<impl Writable, T, R, E::Memory, L>,
-        work: impl FnOnce(ViewRef<'_, T, R, E::Memory, L>) -> Result<O>,
+        exec: &impl ExecutionSpace<Memory = M>,
+        field: &mut ViewBase<impl Writable, T, R, M, L>,
+        work: impl FnOnce(ViewRef<'_, T, R, M, L>) -> Result<O>,
     ) -> Result<O> {
-        let Self { comm: Comm { link, .. }, exec, tag, outgoing, incoming, .. } = self;
+        let Self { comm: Comm { link, .. }, tag, buffer, outgoing, incoming, .. } = self;
         link.begin(*tag);
         link.guard(|| {
             field.expect_extents(self.extents)?;
-            if outgoing.cells + incoming.buffer.len() > 0 {
+            if exec.is_capturing() {
+                let reason = "a graph cannot wait for other ranks";
+                return Err(Error::NotCapturable { label: "halo".into(), reason });
+            }
+            if !buffer.is_empty() {
                 // SAFETY: the field has the extents of the plan, and is borrowed exclusively.
-                unsafe { outgoing.copy(exec, field, true) }?;
+                unsafe { outgoing.copy(exec, field, buffer, true) }?;
                 exec.fence()?;
             }
             let (sends, receives) = (&outgoing.messages, &incoming.messages);
-            // SAFETY: the fence has ended all work on the buffers, which are the halo's own. The
+            // SAFETY: the fence has ended all work on the buffer, which is the halo's own. The
             // ranks have agreed on the plan and the type that go with this tag.
             let outcome = unsafe { link.transfer(*tag, sends, receives, || work(field.view())) }?;
             // SAFETY: as for packing.
-            unsafe { incoming.copy(exec, field, false) }.map(|()| outcome)
+            unsafe { incoming.copy(exec, field, buffer, false) }.map(|()| outcome)
         })
     }
 
     fn new(
-        exec: &E,
+        exec: &impl ExecutionSpace<Memory = M>,
         grid: &Decomposition<'c, R>,
         ghosts: [usize; R],
         has_corners: bool,
@@ -170,59 +177,15 @@ impl<'c, E: ExecutionSpace, T: Plain, const R: usize, L: Layout> Halo<'c, E, T, 
                 ));
             }
             let [outgoing, incoming] = Plan::pair(grid, ghosts, has_corners, order);
-            let (outgoing, incoming) =
-                (Side::new(comm, exec, outgoing)?, Side::new(comm, exec, incoming)?);
-            let (exec, tag) = (exec.clone(), comm.halo_tag());
-            Ok(Self { comm, exec, tag, extents, ghosts, outgoing, incoming, layout: PhantomData })
+            let (sent, received) = (outgoing.buffered(), incoming.buffered());
+            let (buffer, address) = allocate(comm, exec, sent.saturating_add(received))?;
+            let outgoing = Side::new::<T>(comm, exec, &outgoing, address, 0)?;
+            let incoming = Side::new::<T>(comm, exec, &incoming, address, sent)?;
+            let (tag, layout) = (comm.halo_tag(), PhantomData);
+            Ok(Self { comm, tag, extents, ghosts, buffer, outgoing, incoming, layout })
         })
     }
 }
 
 /// How often ghosts may go round a periodic grid. Each lap is a patch, so this bounds the plan.
 const MOST_LAPS: usize = 64;
-
-impl<E: ExecutionSpace, T: Plain> Side<E, T> {
-    fn new(comm: &Comm, exec: &E, plan: Plan) -> Result<Self> {
-        let (label, extents) = ("halo", [plan.buffered()]);
-        // SAFETY: packing or MPI writes all of a buffer, with a fence or a wait before it is read.
-        let (buffer, address) = unsafe {
-            if comm.is_direct(exec) {
-                let buffer = View::uninitialized(exec, label, extents)?;
-                let address = buffer.pointer().address() as usize;
-                (buffer, address)
-            } else {
-                let (buffer, host) = View::<T, 1, _>::pinned(exec, label, extents)?;
-                (buffer, host.expose_provenance())
-            }
-        };
-        let messages = plan.parts.iter().flat_map(|(peer, part)| {
-            let (address, bytes) =
-                (address + part.start * size_of::<T>(), part.len() * size_of::<T>());
-            Message { peer: *peer, address, bytes }.pieces(comm.link.piece)
-        });
-        let patches = View::from_slice(exec, label, &plan.patches)?;
-        Ok(Self { patches, cells: plan.cells(), buffer, messages: messages.collect() })
-    }
-
-    /// The field must have the extents of the plan, and be borrowed exclusively.
-    #[inline]
-    unsafe fn copy<const R: usize, L: Layout>(
-        &mut self,
-        exec: &E,
-        field: &ViewBase<impl Readable, T, R, E::Memory, L>,
-        is_packing: bool,
-    ) -> Result<()> {
-        let ordered = |numbers: [usize; R]| padded(order::<L, R>().map(|d| numbers[d]), 1);
-        // SAFETY: these are the field's own elements, and the caller's borrow covers them.
-        let field = unsafe {
-            field.with_parts(field.pointer(), ordered(field.extents()), ordered(field.strides()))
-        };
-        let (buffer, patches) = (self.buffer.raw(), self.patches.view());
-        exec.dispatch(Copier { field, buffer, patches, cells: self.cells, is_packing })
-    }
-}
-
-/// The dimensions of layout `L`, from the one that varies slowest in memory.
-fn order<L: Layout, const R: usize>() -> [usize; R] {
-    array::from_fn(|d| if L::ORDER == Order::Columns { R - 1 - d } else { d })
-}

@@ -8,6 +8,8 @@ use std::ops::Range;
 use granum::DeviceType;
 
 use crate::Decomposition;
+use crate::route::Part;
+use crate::tuning::JOINED_HALO_BYTES;
 
 /// A box of cells that is copied as one. The first dimension varies slowest, and a grid of rank
 /// below 3 has leading dimensions of extent 1.
@@ -33,8 +35,8 @@ impl Patch {
 pub(super) struct Plan {
     /// Those of other ranks in the order of the buffer, then those that it receives from itself.
     pub patches: Vec<Patch>,
-    /// Each other rank's part of the buffer.
-    pub parts: Vec<(usize, Range<usize>)>,
+    /// The peer and the part of the buffer of each patch that travels.
+    parts: Vec<(usize, Range<usize>)>,
 }
 
 /// A run of one block's cells that a view holds, in one dimension.
@@ -108,14 +110,27 @@ impl Plan {
         self.parts.last().map_or(0, |(_, part)| part.end)
     }
 
+    /// The peer and the bytes of the buffer of each message.
+    pub fn messages(&self, cell_bytes: usize) -> Vec<Part> {
+        let mut messages = Vec::<Part>::new();
+        for (peer, cells) in &self.parts {
+            let bytes = cells.start * cell_bytes..cells.end * cell_bytes;
+            match messages.last_mut() {
+                Some((last, joined))
+                    if last == peer && bytes.end - joined.start <= JOINED_HALO_BYTES =>
+                {
+                    joined.end = bytes.end;
+                }
+                _ => messages.push((*peer, bytes)),
+            }
+        }
+        messages
+    }
+
     fn push(&mut self, patch: Patch, peer: Option<usize>) {
         let first = self.cells();
         self.patches.push(Patch { first, ..patch });
-        let Some(peer) = peer else { return };
-        match self.parts.last_mut() {
-            Some((last, part)) if *last == peer => part.end += patch.len(),
-            _ => self.parts.push((peer, first..first + patch.len())),
-        }
+        self.parts.extend(peer.map(|peer| (peer, first..first + patch.len())));
     }
 }
 
@@ -153,4 +168,16 @@ fn product<const R: usize>(spans: &[Vec<Span>; R]) -> impl Iterator<Item = [Span
         let choice = crate::decomposition::coordinates_of(position, counts);
         std::array::from_fn(|d| spans[d][choice[d]])
     })
+}
+
+#[test]
+fn only_small_patches_for_one_peer_share_a_message() {
+    let limit = JOINED_HALO_BYTES;
+    let mut plan = Plan::default();
+    for (peer, len) in [(1, 1), (1, limit - 1), (1, 1), (2, 1), (2, limit), (2, limit)] {
+        let patch = Patch { extents: [1, 1, len], cell: [0; 3], partner: [0; 3], first: 0 };
+        plan.push(patch, Some(peer));
+    }
+    let sizes = plan.messages(1).into_iter().map(|(peer, bytes)| (peer, bytes.len()));
+    assert_eq!(Vec::from_iter(sizes), [(1, limit), (1, 1), (2, 1), (2, limit), (2, limit)]);
 }

@@ -12,7 +12,7 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::mem::MaybeUninit;
 use std::panic::{self, AssertUnwindSafe};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use granum::{Error, Result};
 use mpi::Tag;
@@ -22,17 +22,13 @@ use mpi::traits::Communicator;
 
 use self::channel::{Channel, are_complete};
 use self::notices::Notices;
+use crate::tuning::{PATIENCE, TESTS_PER_LOOK};
 
 const NOTICE: Tag = 0;
 /// The tag of sends and receives.
 pub(crate) const DIRECT: Tag = 1;
 /// The tag of collectives. Each halo has one of the tags above it.
 pub(crate) const COLLECTIVE: Tag = 2;
-
-/// Tests of requests between looks for notices.
-const TESTS_PER_LOOK: u32 = 256;
-/// How long a rank waits before it asks whether it waits in vain.
-const PATIENCE: Duration = Duration::from_millis(200);
 
 /// Memory to send to a peer, or to receive into.
 #[derive(Clone, Copy)]
