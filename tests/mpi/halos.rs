@@ -12,6 +12,9 @@ use crate::common::*;
 /// What a ghost holds until an exchange sets it.
 const STALE: u32 = u32::MAX;
 
+/// Ghosts whose messages a GPU-aware MPI takes from the device.
+const WIDE: usize = 1 << 14;
+
 /// All indices in row-major order.
 fn indices<const R: usize>(extents: [usize; R]) -> impl Iterator<Item = [usize; R]> {
     let index = move |i: usize| {
@@ -120,11 +123,11 @@ pub fn all<E: ExecutionSpace>(exec: &E, comm: &Comm) -> Result<()> {
     check(exec, uneven, ([false, true], [1, 2], true), ColumnMajor)?;
 
     // One halo serves fields on two instances, with nothing between them. Only rank 0 has cells.
-    let grid = Decomposition::of_blocks(comm, [if rank == 0 { 5000 } else { 0 }], [size])?;
+    let grid = Decomposition::of_blocks(comm, [if rank == 0 { WIDE } else { 0 }], [size])?;
     let grid = grid.periodic([true]);
-    let mut halo = Halo::faces(exec, &grid, [5000])?;
+    let mut halo = Halo::faces(exec, &grid, [WIDE])?;
     let shifted = |cells: &[u32], by| Vec::from_iter(cells.iter().map(|c| c.saturating_add(by)));
-    let [before, after] = expected(&grid, ([true], [5000], false));
+    let [before, after] = expected(&grid, ([true], [WIDE], false));
     let instances = [exec.clone(), exec.instance()?];
     let field = |by: usize| View::from_slice(&instances[by], "field", &shifted(&before, by as u32));
     let mut fields = [field(0)?, field(1)?];

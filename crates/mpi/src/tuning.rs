@@ -27,3 +27,7 @@ pub(crate) const WAYS: usize = 16;
 /// A halo's patches for one peer share a message up to this size. An MPI sends short messages
 /// without a handshake, commonly up to 4 KiB with its header, so two of those beat one longer one.
 pub(crate) const JOINED_HALO_BYTES: usize = 3 << 10;
+
+/// A halo whose messages are all shorter is packed into pinned memory even for a GPU-aware MPI,
+/// whose own copy on the device would cost more than it saves.
+pub(crate) const DIRECT_HALO_BYTES: usize = 64 << 10;

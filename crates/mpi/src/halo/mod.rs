@@ -177,10 +177,9 @@ impl<'c, T: Plain, const R: usize, M: MemorySpace, L: Layout> Halo<'c, T, R, M, 
                 ));
             }
             let [outgoing, incoming] = Plan::pair(grid, ghosts, has_corners, order);
-            let (sent, received) = (outgoing.buffered(), incoming.buffered());
-            let (buffer, address) = allocate(comm, exec, sent.saturating_add(received))?;
+            let (buffer, address) = allocate(comm, exec, [&outgoing, &incoming])?;
+            let incoming = Side::new::<T>(comm, exec, &incoming, address, outgoing.buffered())?;
             let outgoing = Side::new::<T>(comm, exec, &outgoing, address, 0)?;
-            let incoming = Side::new::<T>(comm, exec, &incoming, address, sent)?;
             let (tag, layout) = (comm.halo_tag(), PhantomData);
             Ok(Self { comm, tag, extents, ghosts, buffer, outgoing, incoming, layout })
         })

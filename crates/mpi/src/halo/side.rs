@@ -11,6 +11,7 @@ use super::copy::Copier;
 use super::plan::{Patch, Plan, padded};
 use crate::Comm;
 use crate::link::Message;
+use crate::tuning::DIRECT_HALO_BYTES;
 
 /// What a rank sends, or what it receives.
 pub(super) struct Side<M: MemorySpace> {
@@ -65,15 +66,18 @@ impl<M: MemorySpace> Side<M> {
     }
 }
 
-/// A buffer that both launches and MPI can reach, and its address for MPI.
+/// A buffer for both `plans` that launches and MPI can reach, and its address for MPI.
 pub(super) fn allocate<E: ExecutionSpace, T: Plain>(
     comm: &Comm,
     exec: &E,
-    cells: usize,
+    plans: [&Plan; 2],
 ) -> Result<(View<T, 1, E::Memory>, usize)> {
+    let cells = plans[0].buffered().saturating_add(plans[1].buffered());
+    let mut messages = plans.iter().flat_map(|plan| plan.messages(size_of::<T>()));
+    let is_long = messages.any(|(_, bytes)| bytes.len() >= DIRECT_HALO_BYTES);
     // SAFETY: packing or MPI writes each cell, with a fence or a wait before the other reads it.
     unsafe {
-        if comm.is_direct(exec) {
+        if is_long && comm.is_direct(exec) {
             let buffer = View::uninitialized(exec, "halo", [cells])?;
             let address = buffer.pointer().address() as usize;
             return Ok((buffer, address));
