@@ -16,6 +16,7 @@ mod scan;
 mod search;
 pub mod segmented;
 pub mod sort;
+mod stage;
 mod standard;
 pub mod team;
 pub mod writes;

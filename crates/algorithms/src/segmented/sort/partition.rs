@@ -2,10 +2,9 @@
 //!
 //! Each *level* takes one digit, in two *stages*: teams count blocks, and the one that ends a
 //! range's last block [`split`](Plan::split)s it; then they scatter the blocks. Buckets that are
-//! still long are the next level's ranges. Teams take a stage's tasks in turn, so they wait only for
-//! teams that are running, and all stages can be one launch where those are sure to go on.
+//! still long are the next level's ranges. All are [`Stage`]s of one launch.
 
-use granum::{DeviceType, Lane, MemorySpace, Plain, Private, Team, device, spin_wait};
+use granum::{DeviceType, MemorySpace, Plain, Private, Team, device};
 
 use super::plan::{Block, Plan, slot};
 use super::split::UNMOVED;
@@ -14,6 +13,7 @@ use crate::sort::column::Buffers;
 use crate::sort::device::geometry::digit_bits;
 use crate::sort::device::pass::{Move, Pass};
 use crate::sort::{Coder, Digit, RadixKey};
+use crate::stage::Stage;
 use crate::team::Arrangement;
 
 #[derive(Clone, Copy, DeviceType)]
@@ -36,37 +36,22 @@ struct Task {
 
 #[device]
 impl<M: MemorySpace> Plan<'_, M> {
-    /// Calls `work` with each stage and task that this team takes, in the stages `first..last`.
-    fn take_tasks(
-        &self,
-        team: Team,
-        (first, last): (usize, usize),
-        copies: usize,
-        work: impl Fn(usize, usize),
-    ) {
-        for stage in first..last {
-            let tasks = if stage == 0 { copies as u32 } else { self.listed.load((stage - 1) / 2) };
+    /// Calls `work` with each stage and task that this team takes, while its patience lasts.
+    fn take_tasks(&self, team: Team, patience: u32, copies: usize, work: impl Fn(usize, usize)) {
+        for number in (copies == 0) as usize..self.taken.len() {
+            let tasks =
+                if number == 0 { copies as u32 } else { self.listed.load((number - 1) / 2) };
             if tasks == 0 {
-                if stage == 0 {
-                    continue;
-                }
                 return;
             }
-            let mut task = self.taken.fetch_add(stage, 1);
-            while task < tasks {
-                work(stage, task as usize);
-                task = team.single(|| {
-                    let next = self.taken.fetch_add(stage, 1);
-                    self.done.fetch_add_acq_rel(stage, 1);
-                    next
-                });
-            }
-            if stage + 1 < last {
-                team.single(|| {
-                    while self.done.load_acquire(stage) < tasks {
-                        spin_wait();
-                    }
-                });
+            let (taken, done) = (self.taken.pointer(), self.done.pointer());
+            let stage = Stage { taken: taken.offset(number), done: done.offset(number), tasks };
+            // SAFETY: the plan has cleared counters for each stage.
+            unsafe {
+                stage.share(team, |task| work(number, task));
+                if number + 1 < self.taken.len() && !stage.ends(team, patience) {
+                    return;
+                }
             }
         }
     }
@@ -113,18 +98,18 @@ impl<M: MemorySpace, K: RadixKey, V: Plain> Partition<'_, M, K, V, K::Bits> {
             && self.values.source.is(&self.values.destination)
     }
 
-    /// Works on the stages `first..last`, with digits of at most `BITS` bits and `N` items a lane.
+    /// Takes part in all stages, with digits of at most `BITS` bits and `N` items a lane.
     /// Stage 0 copies all items to the destination, if there are gaps and they are not there.
     ///
     /// # Safety
     ///
-    /// The plan is made for these columns and this team's size, and the earlier stages have ended.
-    pub unsafe fn run<const BITS: u32, const N: usize>(&self, team: Team, stages: (usize, usize)) {
+    /// The plan is made for these columns and this team's size. Only one launch's teams call it.
+    pub unsafe fn run<const BITS: u32, const N: usize>(&self, team: Team, patience: u32) {
         let (plan, sizes) = (self.plan, self.plan.sizes);
         let has_copies = !self.is_in_place() && has_gaps(plan.audit);
         let copies = if has_copies { sizes.len.div_ceil(sizes.block_len) } else { 0 };
         // SAFETY: each task comes once, after all those of earlier stages.
-        plan.take_tasks(team, stages, copies, |stage, index| unsafe {
+        plan.take_tasks(team, patience, copies, |stage, index| unsafe {
             if stage == 0 {
                 let begin = index * sizes.block_len;
                 let end = sizes.len.min(begin + sizes.block_len);
@@ -183,27 +168,18 @@ impl<M: MemorySpace, K: RadixKey, V: Plain> Partition<'_, M, K, V, K::Bits> {
         task: Task,
         digit: Digit,
     ) {
-        let (tile, from, to) = (team.size() * N, task.range.location, task.range.location.next());
+        let (from, to) = (task.range.location, task.range.location.next());
         let keys = Move { from: from.of(self.keys), to: to.of(self.keys) };
         let values = Move { from: from.of(self.values), to: to.of(self.values) };
         let pass = Pass::first((keys, values), self.coder, digit);
         // SAFETY: the range is split, which gives each block and digit its own room.
         unsafe {
-            let mut cursors = self.plan.cursors(team, 1 << digit_bits(team, BITS), task);
+            let cursors = self.plan.cursors(team, 1 << digit_bits(team, BITS), task);
             let outcome = slot(task.level, task.range.first as usize);
             if self.plan.arrivals.read_unchecked(outcome) == UNMOVED {
                 return;
             }
-            let mut items = pass.load::<N>(team, task.begin, task.end);
-            for first in (task.begin..task.end).step_by(tile) {
-                let locate = |lane: Lane, _| cursors[lane];
-                let next = |moved: &Private<u32>| {
-                    let cursors = team.map(|lane| cursors[lane] + moved[lane] as usize);
-                    (cursors, pass.load::<N>(team, first + tile, task.end))
-                };
-                (cursors, items) =
-                    pass.scatter::<usize, _, BITS, N>(team, &items, |_, _| (), locate, next);
-            }
+            pass.scatter_all::<BITS, N>(team, task.begin..task.end, cursors);
         }
     }
 }

@@ -32,6 +32,7 @@ use crate::sort::device::tuning::{self, DIGIT_BITS, MOVED_VALUE_BYTES, Shape, Sh
 use crate::sort::device::wide;
 use crate::sort::radix::Need;
 use crate::sort::{RadixKey, Tunable, Tune, Tuning};
+use crate::stage;
 
 /// What every kernel after the plan's works on.
 type Work<'a, E, K, V> = Partition<'a, <E as Backend>::Memory, K, V, <K as RadixKey>::Bits>;
@@ -214,17 +215,16 @@ fn partition<E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N:
     geometry: &Geometry,
 ) -> Result<()> {
     let sizes = work.plan.sizes;
-    let grid = grid(exec, geometry.pass.shape, 1, sizes.most_blocks().max(1));
-    let together = if exec.properties().forward_progress { sizes.stages() } else { 1 };
-    for first in (usize::from(work.is_in_place())..sizes.stages()).step_by(together) {
-        let stages = (first, sizes.stages().min(first + together));
-        // SAFETY: the plan is made for these columns and teams, and stages come in order.
-        let kernel = kernel!("segmented sort: partition", |team: Team| unsafe {
-            work.run::<BITS, N>(team, stages);
-        });
-        exec.parallel_for(grid.policy(), kernel)?;
+    if sizes.levels == 0 && work.is_in_place() {
+        return Ok(());
     }
-    Ok(())
+    let grid = grid(exec, geometry.pass.shape, 1, sizes.most_blocks().max(1));
+    let patience = stage::patience(exec.properties());
+    // SAFETY: the plan is made for these columns and teams.
+    let kernel = kernel!("segmented sort: partition", |team: Team| unsafe {
+        work.run::<BITS, N>(team, patience);
+    });
+    exec.parallel_for(grid.policy(), kernel)
 }
 
 fn sort_jobs<E: ExecutionSpace, K: RadixKey, V: Plain, const N: usize>(

@@ -1,89 +1,130 @@
-//! A pass in two launches, in which no team waits for another, for any number of items.
+//! A round in one launch, for any number of items, in which no team depends on another's progress.
 //!
-//! Each team has a chunk of the items. It counts its chunk's digits in the first launch, and moves
-//! its tiles one after another in the second. The sort's opening count serves its first pass.
+//! The items are divided into a chunk for each team. A pass has two [`Stage`]s: the digits of each
+//! chunk are counted, and then its tiles are moved one after another. The sort's opening count
+//! serves its first pass.
 
-use granum::{Plain, Team, device};
+use std::ops::Range;
+
+use granum::{Plain, Private, Team, device};
 
 use super::count::{chunk, tally};
 use super::geometry::digit_bits;
 use super::job::Job;
-use super::pass::Round;
+use super::pass::{Pass, Round};
+use super::tuning::SUMMED_ROWS;
 use crate::sort::RadixKey;
+use crate::stage::Stage;
 
-/// Writes the team's row of the ledger, if the round has a pass `index`.
+/// Takes part in a round, for as long as [`patience`](crate::stage::patience) lasts.
 ///
 /// # Safety
 ///
-/// As for [`Round::of`]. The round's earlier steps are done, and the launch is the geometry's.
+/// As for [`Round::of`]. Only the teams of one launch call it, which is the geometry's.
 #[device]
-pub unsafe fn count<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
+pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     team: Team,
     job: &Job<'_, K, V, K::Bits>,
-    (is_retry, index): (bool, u32),
+    (is_retry, patience): (bool, u32),
 ) {
-    let bits = digit_bits(team, BITS);
-    // SAFETY: the chunk is a part of the items, and each team has a row.
+    // SAFETY: each stage has its own counters and follows the one before, and each chunk has a row.
     unsafe {
         let round = Round::of(job, is_retry);
-        if index < round.passes {
-            let pass = round.step(job, index);
-            let row = job.chunk_counts(team.rank(), pass.place);
-            let keys = (pass.keys.from.at(0), chunk(team, job.len(), team.size() * N));
-            let write = |digit: usize, count: u32| row.offset(digit).write(count);
-            tally(team, keys, (1, bits), |key, _| pass.digit.of(key), write);
+        let mut number = !is_retry as u32;
+        while number < 2 * round.steps {
+            let (index, is_count) = (number / 2, number % 2 == 0);
+            let counters = job.stage_counters(is_retry, number);
+            let stage = Stage { taken: counters.0, done: counters.1, tasks: team.count() as u32 };
+            stage.share(team, |rank| {
+                let items = chunk((rank, team.count()), job.len(), team.size() * N);
+                let pass = round.step(job, index);
+                if index == round.passes {
+                    if !is_count {
+                        pass.copy(team, items.start, items.end);
+                    }
+                } else if is_count {
+                    let row = job.chunk_counts(rank, pass.place);
+                    let write = |digit: usize, count: u32| row.offset(digit).write(count);
+                    let (keys, bits) = ((pass.keys.from.at(0), items), digit_bits(team, BITS));
+                    tally(team, keys, (1, bits), |key, _| pass.digit.of(key), write);
+                } else {
+                    let cursors = cursors::<K, V, BITS>(team, job, rank, pass.place);
+                    pass.scatter_all::<BITS, N>(team, items, cursors);
+                }
+            });
+            number += 1;
+            if number < 2 * round.steps && !stage.ends(team, patience) {
+                return;
+            }
         }
     }
 }
 
-/// Moves the team's chunk, if the round has a step `index`.
+/// In each digit's lane, the items with a lower digit at `place`, or the same in an earlier chunk.
 ///
 /// # Safety
 ///
-/// As for [`count`], whose launch comes before this one unless the step is the sort's first or can
-/// only be a copy.
+/// The chunks before `rank` have their rows for that place.
 #[device]
-pub unsafe fn scatter<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
+unsafe fn cursors<K: RadixKey, V: Plain, const BITS: u32>(
     team: Team,
     job: &Job<'_, K, V, K::Bits>,
-    (is_retry, index): (bool, u32),
-) {
-    let (bits, size) = (digit_bits(team, BITS), team.size() * N);
-    let items = chunk(team, job.len(), size);
-    // SAFETY: the counts of lower digits and of earlier chunks and tiles give each its own room.
-    unsafe {
-        let round = Round::of(job, is_retry);
-        if index >= round.steps {
-            return;
+    rank: usize,
+    place: u32,
+) -> Private<usize> {
+    let bits = digit_bits(team, BITS);
+    // SAFETY: the job has these counters, and the caller vouches for the rows.
+    let counts = team.map(|lane| unsafe {
+        if lane.rank() >= 1 << bits {
+            return (0, 0);
         }
-        let pass = round.step(job, index);
-        if index == round.passes {
-            return pass.copy(team, items.start, items.end);
-        }
-        let counts = team.map(|lane| {
-            if lane.rank() >= 1 << bits {
-                return (0, 0);
+        let (low, high) = job.count(((place as usize) << bits) + lane.rank());
+        let total = ((*high.as_ref() as usize) << u32::BITS) + *low.as_ref() as usize;
+        let mut before = 0;
+        for first in (0..rank).step_by(SUMMED_ROWS) {
+            let rows: [u32; SUMMED_ROWS] = std::array::from_fn(|row| {
+                *job.chunk_counts((first + row).min(rank - 1), place).offset(lane.rank()).as_ref()
+            });
+            #[unroll]
+            for row in 0..SUMMED_ROWS {
+                before += if first + row < rank { rows[row] as usize } else { 0 };
             }
-            let (low, high) = job.count(((pass.place as usize) << bits) + lane.rank());
-            let total = ((*high.as_ref() as usize) << u32::BITS) + *low.as_ref() as usize;
-            let row =
-                |rank: usize| *job.chunk_counts(rank, pass.place).offset(lane.rank()).as_ref();
-            (total, (0..team.rank()).fold(0, |before, rank| before + row(rank) as usize))
-        });
-        let (starts, _) = team.scan_lanes(&team.map(|lane| counts[lane].0), 0, |a, b| a + b);
-        let mut cursors = team.map(|lane| starts[lane] + counts[lane].1);
-        let mut tile = pass.load::<N>(team, items.start, items.end);
-        for first in items.clone().step_by(size) {
-            (cursors, tile) = pass.scatter::<usize, _, BITS, N>(
-                team,
-                &tile,
-                |_, _| (),
-                |lane, _| cursors[lane],
-                |moved| {
-                    let cursors = team.map(|lane| cursors[lane] + moved[lane] as usize);
-                    (cursors, pass.load::<N>(team, first + size, items.end))
-                },
-            );
+        }
+        (total, before)
+    });
+    let (starts, _) = team.scan_lanes(&team.map(|lane| counts[lane].0), 0, |a, b| a + b);
+    team.map(|lane| starts[lane] + counts[lane].1)
+}
+
+#[device]
+impl<K: RadixKey, V: Plain> Pass<'_, K, V, K::Bits> {
+    /// Moves these items tile by tile. Each digit's lane has the index that its first goes to.
+    ///
+    /// # Safety
+    ///
+    /// They exist, nothing writes them in this pass, and each digit has its own room.
+    pub unsafe fn scatter_all<const BITS: u32, const N: usize>(
+        &self,
+        team: Team,
+        items: Range<usize>,
+        mut cursors: Private<usize>,
+    ) {
+        let size = team.size() * N;
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut tile = self.load::<N>(team, items.start, items.end);
+            for first in items.clone().step_by(size) {
+                (cursors, tile) = self.scatter::<usize, _, BITS, N>(
+                    team,
+                    &tile,
+                    |_, _| (),
+                    |lane, _| cursors[lane],
+                    |moved| {
+                        let cursors = team.map(|lane| cursors[lane] + moved[lane] as usize);
+                        (cursors, self.load::<N>(team, first + size, items.end))
+                    },
+                );
+            }
         }
     }
 }

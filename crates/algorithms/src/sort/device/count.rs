@@ -17,12 +17,11 @@ pub fn copies(counters: usize, size: usize, width: usize) -> usize {
     1 << (COUNTERS_PER_LANE * size / counters).clamp(1, width).ilog2()
 }
 
-/// The items of `team` when the teams share `len` of them in whole tiles.
+/// The items of chunk `rank` when that many `chunks` share `len` of them in whole tiles.
 #[device]
-pub fn chunk(team: Team, len: usize, tile: usize) -> Range<usize> {
-    let (tiles, teams) = (len.div_ceil(tile), team.count().max(1));
-    let start = |rank: usize| len.min(tiles * rank / teams * tile);
-    start(team.rank())..start(team.rank() + 1)
+pub fn chunk((rank, chunks): (usize, usize), len: usize, tile: usize) -> Range<usize> {
+    let start = |rank: usize| len.min(len.div_ceil(tile) * rank / chunks.max(1) * tile);
+    start(rank)..start(rank + 1)
 }
 
 /// Counts `digit(key, place)` for these keys and each of `places` places of `bits` bits, both
@@ -103,7 +102,7 @@ pub unsafe fn count_places<K: RadixKey, V: Plain, const BITS: u32>(
 ) -> bool {
     let bits = digit_bits(team, BITS);
     assert!(bits == job.digit_bits, "the device's warps are not as wide as it reports");
-    let keys = (job.keys.source.at(0), chunk(team, job.len(), job.chunk_step));
+    let keys = (job.keys.source.at(0), chunk((team.rank(), team.count()), job.len(), job.chunk_step));
     let places = <K::Bits as Integer>::BITS.div_ceil(bits);
     let digit = |key: K, place: u32| match place < places {
         true => (job.coder.code(key) >> (place * bits)).cast::<u32>() & ((1 << bits) - 1),

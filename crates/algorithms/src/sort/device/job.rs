@@ -26,7 +26,10 @@ pub enum Signal {
 }
 
 const SIGNAL_WORDS: usize = 32;
-const HEADER_WORDS: usize = (Signal::Unsorted as usize + 1) * SIGNAL_WORDS;
+const ALL_SIGNAL_WORDS: usize = (Signal::Unsorted as usize + 1) * SIGNAL_WORDS;
+/// The most stages of a chunked round: two for each place in a mask, and for a copy.
+const STAGES: usize = 2 * (u64::BITS as usize + 1);
+const HEADER_WORDS: usize = ALL_SIGNAL_WORDS + (2 * 2 * STAGES).next_multiple_of(SIGNAL_WORDS);
 
 /// One sort.
 #[derive(Clone, Copy, DeviceType)]
@@ -43,7 +46,7 @@ pub struct Job<'a, K, V, B> {
     pub is_chunked: bool,
     /// The teams that count every place have chunks of a multiple of this many items.
     pub chunk_step: usize,
-    /// The signals, the low and the high words of each place's counts, and the ledger.
+    /// The signals, the stages, the low and the high words of each place's counts, and the ledger.
     words: Span<'a, u32>,
     pub plan: Span<'a, Plan>,
     pub cuts: Span<'a, Cut<B>>,
@@ -117,6 +120,13 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: RadixBits> Job<'a, K, V, B> {
     /// The word of `signal`, or of the one `after` it.
     pub fn signal(&self, signal: Signal, after: usize) -> Pointer<u32> {
         self.words.at((signal as usize + after) * SIGNAL_WORDS)
+    }
+
+    /// The tasks that are taken and done in stage `number` of a chunked round.
+    pub fn stage_counters(&self, is_retry: bool, number: u32) -> (Pointer<u32>, Pointer<u32>) {
+        let stage = is_retry as usize * STAGES + number as usize;
+        let taken = self.words.at(ALL_SIGNAL_WORDS + 2 * stage);
+        (taken, taken.offset(1))
     }
 
     /// The low and the high word of how many keys have a digit: `place << digit_bits | digit`.

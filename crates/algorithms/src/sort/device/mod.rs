@@ -9,7 +9,7 @@
 //! 3. The [`finish`] sorts those runs on chip, in place of the passes for all other digits.
 //! 4. If a run was longer than expected, a second round sorts on all digits. Mostly it is empty.
 //!
-//! A round is one [`onesweep`] launch where teams may wait for each other, and [`chunked`]
+//! A round is one launch: a [`onesweep`] where teams may wait for each other, and [`chunked`]
 //! otherwise. The launches never depend on the keys, so a graph can capture them.
 
 pub(crate) mod bins;
@@ -41,6 +41,7 @@ use super::column::Buffers;
 use super::radix::Need;
 use super::{Coder, RadixKey, Tunable, Tune, Tuning};
 use crate::access::Sequence;
+use crate::stage;
 
 /// What [`sort`] asks for.
 pub(super) fn need<E: ExecutionSpace, K: RadixKey, V: Plain>(
@@ -191,19 +192,10 @@ fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
         });
         return exec.parallel_for(geometry.pass.policy(), passes);
     }
-    for index in 0..=geometry.places {
-        if index < geometry.places && (is_retry || index > 0) {
-            // SAFETY: as above, and steps come in order.
-            let count = kernel!("sort: count chunks", |team: Team| unsafe {
-                chunked::count::<K, V, BITS, N>(team, &job, (is_retry, index));
-            });
-            exec.parallel_for(geometry.pass.policy(), count)?;
-        }
-        // SAFETY: as above.
-        let scatter = kernel!("sort: move chunks", |team: Team| unsafe {
-            chunked::scatter::<K, V, BITS, N>(team, &job, (is_retry, index));
-        });
-        exec.parallel_for(geometry.pass.policy(), scatter)?;
-    }
-    Ok(())
+    let patience = stage::patience(exec.properties());
+    // SAFETY: as above.
+    let passes = kernel!("sort: chunked passes", |team: Team| unsafe {
+        chunked::round::<K, V, BITS, N>(team, &job, (is_retry, patience));
+    });
+    exec.parallel_for(geometry.pass.policy(), passes)
 }

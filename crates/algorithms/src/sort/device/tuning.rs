@@ -19,6 +19,8 @@ pub const COUNTED_ITEMS: usize = 16;
 pub const COUNTERS_PER_LANE: usize = 32;
 /// The earlier tiles whose counts a lane reads at a time.
 pub const LOOK_BACK: usize = 8;
+/// The same for earlier chunks.
+pub const SUMMED_ROWS: usize = 16;
 
 /// The fewest passes that are worth replacing by a finish.
 pub const SAVED_PASSES: u32 = 2;
