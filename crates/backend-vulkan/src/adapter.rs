@@ -42,9 +42,10 @@ pub(crate) struct Adapter {
 /// The usable devices, at least one: discrete GPUs, then other GPUs, then emulators.
 pub(crate) fn list(instance: &Instance) -> Result<Vec<Adapter>> {
     // SAFETY: the instance is alive.
-    let devices = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
-    let (mut adapters, mut reasons) = (Vec::new(), String::new());
-    for device in devices {
+    let devices = unsafe { instance.raw.enumerate_physical_devices() };
+    let mut reasons = devices.as_ref().err().map(|code| format!(" ({code:?})")).unwrap_or_default();
+    let mut adapters = Vec::new();
+    for device in devices.unwrap_or_default() {
         // SAFETY: the device is this instance's.
         let basics = unsafe { instance.raw.get_physical_device_properties(device) };
         match Adapter::new(instance, device, &basics)? {
@@ -176,7 +177,11 @@ fn extensions(instance: &Instance, device: vk::PhysicalDevice) -> Result<Vec<&'s
         khr::workgroup_memory_explicit_layout::NAME,
         khr::shader_subgroup_uniform_control_flow::NAME,
         nv::shader_sm_builtins::NAME,
+        // The second needs the first.
+        amd::shader_core_properties::NAME,
         amd::shader_core_properties2::NAME,
+        // A device that has it may not be opened without it.
+        khr::portability_subset::NAME,
     ];
     if instance.validator.is_none_or(|version| version >= VALIDATES_RECONVERGENCE) {
         wanted.push(khr::shader_maximal_reconvergence::NAME);

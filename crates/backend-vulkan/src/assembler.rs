@@ -111,12 +111,10 @@ impl Assembler {
         // SAFETY: the function and the buffer outlive the wait, after which the buffer is idle.
         unsafe {
             let function = device.load(&self.program, &source, &[])?;
-            queue.submit(Command::Zero {
-                destination: Span { buffer: &output, offset: 0 },
-                bytes,
-            })?;
-            queue.submit(Command::Launch { function: &*function, teams, arguments })?;
-            queue.signal(false)?.wait()?;
+            let zero = Command::Zero { destination: Span { buffer: &output, offset: 0 }, bytes };
+            let launch = Command::Launch { function: &*function, teams, arguments };
+            let submitted = queue.submit(zero).and_then(|()| queue.submit(launch));
+            submitted.and(queue.signal(false).and_then(|end| end.wait()))?;
             let written = output.mapped().expect("a mapped buffer").cast::<u32>();
             Ok(std::slice::from_raw_parts(written.as_ptr(), words).to_vec())
         }

@@ -5,12 +5,13 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use ash::prelude::VkResult;
-use ash::vk::{self, MemoryPropertyFlags as Flags};
+use ash::vk;
 use granum_core::Result;
 use granum_gpu::driver::{Buffer, Placement, Span};
 
 use crate::context::{Context, Owned};
-use crate::error::{Check, failure};
+use crate::error::{Check, failure, insist, is_shortage};
+use crate::memory::{Memory, memory_type};
 
 /// The alignment that the runtime expects of addresses.
 const ALIGNMENT: u64 = 256;
@@ -19,7 +20,7 @@ const PIECE_BYTES: u64 = 1 << 30;
 
 pub(crate) struct VulkanBuffer {
     pub raw: Owned<vk::Buffer>,
-    _memory: Vec<Owned<vk::DeviceMemory>>,
+    _memory: Vec<Memory>,
     /// The offset in `raw` of the first aligned byte, which both addresses point to.
     start: u64,
     address: u64,
@@ -68,11 +69,7 @@ impl VulkanBuffer {
             let pieces = (padded > whole).then_some(PIECE_BYTES);
             match Self::create(context, padded, placement, pieces) {
                 Ok(buffer) if buffer.start + bytes > padded => {}
-                Err(
-                    vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
-                    | vk::Result::ERROR_OUT_OF_HOST_MEMORY
-                    | vk::Result::ERROR_TOO_MANY_OBJECTS,
-                ) => return Ok(None),
+                Err(code) if is_shortage(code) => return Ok(None),
                 buffer => return buffer.check("allocating a buffer").map(Some),
             }
         }
@@ -111,19 +108,21 @@ impl VulkanBuffer {
 
         let piece = pieces.unwrap_or(needs.size);
         let sizes = (0..needs.size.div_ceil(piece)).map(|i| piece.min(needs.size - i * piece));
-        let memory: Vec<_> =
-            sizes.clone().map(|size| allocate(context, size, kind)).collect::<VkResult<_>>()?;
+        let owner = if pieces.is_some() { vk::Buffer::null() } else { *raw };
+        // SAFETY: an owner gets one allocation of its size, and the runtime drops only idle buffers.
+        let allocate = |size| unsafe { Memory::new(context, size, kind, owner) };
+        let memory: Vec<_> = sizes.clone().map(allocate).collect::<VkResult<_>>()?;
         if pieces.is_some() {
             let binds = memory.iter().zip(sizes).zip(0..).map(|((memory, size), i)| {
                 vk::SparseMemoryBind::default()
                     .resource_offset(i * piece)
                     .size(size)
-                    .memory(**memory)
+                    .memory(*memory.raw)
             });
             bind_sparse(context, *raw, &binds.collect::<Vec<_>>())?;
         } else {
             // SAFETY: the memory meets the buffer's requirements.
-            unsafe { device.bind_buffer_memory(*raw, *memory[0], 0) }?;
+            unsafe { device.bind_buffer_memory(*raw, *memory[0].raw, 0) }?;
         }
 
         let info = vk::BufferDeviceAddressInfo::default().buffer(*raw);
@@ -134,46 +133,11 @@ impl VulkanBuffer {
         if placement == Placement::Mapped {
             let flags = vk::MemoryMapFlags::empty();
             // SAFETY: the memory is host-visible and not yet mapped. Freeing it unmaps it.
-            let host = unsafe { device.map_memory(*memory[0], 0, vk::WHOLE_SIZE, flags) }?;
+            let host = unsafe { device.map_memory(*memory[0].raw, 0, vk::WHOLE_SIZE, flags) }?;
             mapped = NonNull::new(host.cast::<u8>().wrapping_add(start as usize));
         }
         Ok(Self { raw, _memory: memory, start, address: base + start, mapped })
     }
-}
-
-/// The first suitable memory type, which is the driver's own recommendation.
-fn memory_type(
-    context: &Context,
-    needs: &vk::MemoryRequirements,
-    placement: Placement,
-) -> VkResult<u32> {
-    let host = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
-    let wishes = match placement {
-        Placement::Device => [Flags::DEVICE_LOCAL, Flags::empty()],
-        Placement::Mapped => [host | Flags::HOST_CACHED, host],
-    };
-    let memory = &context.adapter.memory;
-    let first = |wish| {
-        (0..).zip(memory.memory_types_as_slice()).find(|&(index, kind)| {
-            needs.memory_type_bits >> index & 1 == 1 && kind.property_flags.contains(wish)
-        })
-    };
-    let (index, kind) = wishes.into_iter().find_map(first).ok_or(vk::Result::ERROR_UNKNOWN)?;
-    if needs.size > memory.memory_heaps[kind.heap_index as usize].size {
-        return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
-    }
-    Ok(index)
-}
-
-fn allocate(context: &Arc<Context>, bytes: u64, kind: u32) -> VkResult<Owned<vk::DeviceMemory>> {
-    let mut flags =
-        vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-    let info = vk::MemoryAllocateInfo::default()
-        .allocation_size(bytes)
-        .memory_type_index(kind)
-        .push_next(&mut flags);
-    // SAFETY: the size fits the type's heap, and the memory is freed after its buffer.
-    Ok(unsafe { context.own(context.raw.allocate_memory(&info, None)?) })
 }
 
 /// Binding is not ordered with later commands, so this waits for it.
@@ -189,6 +153,6 @@ fn bind_sparse(
     unsafe {
         let fence = context.own(context.raw.create_fence(&vk::FenceCreateInfo::default(), None)?);
         context.raw.queue_bind_sparse(*context.queue.lock(), &info, *fence)?;
-        context.raw.wait_for_fences(&[*fence], true, u64::MAX)
+        insist(|| context.raw.wait_for_fences(&[*fence], true, u64::MAX))
     }
 }

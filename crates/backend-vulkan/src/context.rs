@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use ash::vk;
 use granum_core::Result;
@@ -20,6 +21,8 @@ pub(crate) struct Context {
     pub queue: Mutex<vk::Queue>,
     /// The layout of every pipeline: push constants and nothing else.
     pub layout: vk::PipelineLayout,
+    /// How many allocations it has.
+    pub allocations: AtomicU32,
 }
 
 impl Context {
@@ -41,7 +44,8 @@ impl Context {
         })?;
         // SAFETY: the device was created with this queue.
         let queue = Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) });
-        let mut context = Self { raw, adapter, queue, layout: vk::PipelineLayout::null() };
+        let (layout, allocations) = Default::default();
+        let mut context = Self { raw, adapter, queue, layout, allocations };
 
         let ranges = [vk::PushConstantRange::default()
             .stage_flags(vk::ShaderStageFlags::COMPUTE)

@@ -16,6 +16,7 @@ mod features;
 mod function;
 mod instance;
 mod math;
+mod memory;
 mod probe;
 mod profile;
 mod queue;

@@ -6,7 +6,7 @@
 //! and a timeline semaphore counts the finished ones.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,7 @@ use granum_core::{Error, Result};
 use parking_lot::{Condvar, Mutex};
 
 use crate::context::{Context, Owned};
-use crate::error::{Check, failure};
+use crate::error::{Check, failure, for_good, insist};
 use crate::record::Recorder;
 
 /// The longest that a command waits for others to join its batch.
@@ -36,6 +36,9 @@ struct Shared {
     state: Mutex<State>,
     /// Tells the feeder of a new batch, or of the end.
     changed: Condvar,
+    /// Why a batch or the device was lost. It is set only when nothing runs any more. Later commands
+    /// would miss writes, and a lost device may report success, so all later calls fail too.
+    broken: OnceLock<Error>,
 }
 
 struct State {
@@ -45,8 +48,6 @@ struct State {
     sent: u64,
     /// The buffers of the last batches sent, oldest first, to be reused once they finish.
     used: VecDeque<vk::CommandBuffer>,
-    /// Why a batch was lost. Later commands would miss its writes, so they all fail too.
-    broken: Option<Error>,
     stopping: bool,
 }
 
@@ -68,9 +69,14 @@ impl Stream {
             context.own(context.raw.create_semaphore(&info, None).check("vkCreateSemaphore")?)
         };
         let used = VecDeque::with_capacity(BATCHES_IN_FLIGHT);
-        let state = State { pool, open: None, sent: 0, used, broken: None, stopping: false };
-        let shared =
-            Arc::new(Shared { recorder, finished, state: state.into(), changed: Condvar::new() });
+        let state = State { pool, open: None, sent: 0, used, stopping: false };
+        let shared = Arc::new(Shared {
+            recorder,
+            finished,
+            state: state.into(),
+            changed: Condvar::new(),
+            broken: OnceLock::new(),
+        });
         let fed = shared.clone();
         let feeder = std::thread::Builder::new().name("granum-vulkan".into());
         let feeder = feeder.spawn(move || fed.feed());
@@ -107,10 +113,7 @@ impl Stream {
     }
 
     pub fn is_done(&self, batch: u64) -> Result<bool> {
-        if self.shared.finished()? >= batch {
-            return Ok(true);
-        }
-        self.shared.state.lock().broken.clone().map_or(Ok(false), Err)
+        Ok(self.shared.finished()? >= batch)
     }
 
     pub fn wait(&self, batch: u64) -> Result<()> {
@@ -125,7 +128,7 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        // These fail only if the device is lost, and then nothing is running on it.
+        // These fail only when nothing is running.
         let _ = self.flush();
         let mut state = self.shared.state.lock();
         let _ = self.shared.wait(state.sent);
@@ -141,22 +144,36 @@ impl Shared {
         &self.recorder.context.raw
     }
 
+    fn health(&self) -> Result<()> {
+        self.broken.get().cloned().map_or(Ok(()), Err)
+    }
+
+    fn break_with(&self, error: Error) -> Error {
+        self.broken.get_or_init(|| error).clone()
+    }
+
+    /// How many batches have finished.
     fn finished(&self) -> Result<u64> {
+        self.health()?;
         // SAFETY: the semaphore is a timeline of this device.
-        let count = unsafe { self.device().get_semaphore_counter_value(*self.finished) };
-        count.check("vkGetSemaphoreCounterValue")
+        let count = insist(|| unsafe { self.device().get_semaphore_counter_value(*self.finished) });
+        // Some drivers show a lost device only by ending all waits with the greatest count.
+        let count = if count == Ok(u64::MAX) { Err(vk::Result::ERROR_DEVICE_LOST) } else { count };
+        count.check("vkGetSemaphoreCounterValue").map_err(|error| self.break_with(error))
     }
 
     /// Waits for a batch that has been sent.
     fn wait(&self, batch: u64) -> Result<()> {
+        self.health()?;
         let (semaphores, values) = ([*self.finished], [batch]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphore is a timeline of this device.
-        unsafe { self.device().wait_semaphores(&info, u64::MAX) }.check("vkWaitSemaphores")
+        let waited = insist(|| unsafe { self.device().wait_semaphores(&info, u64::MAX) });
+        waited.check("vkWaitSemaphores").map_err(|error| self.break_with(error))?;
+        self.finished().map(drop)
     }
 
     fn begin(&self, state: &mut State) -> Result<Batch> {
-        state.broken.clone().map_or(Ok(()), Err)?;
         let oldest = state.sent + 1 - state.used.len() as u64;
         if state.used.len() == BATCHES_IN_FLIGHT {
             self.wait(oldest)?;
@@ -176,7 +193,9 @@ impl Shared {
     }
 
     fn send(&self, state: &mut State) -> Result<()> {
-        if let Some(Batch { buffer, .. }) = state.open.take() {
+        let open = state.open.take();
+        self.health()?;
+        if let Some(Batch { buffer, .. }) = open {
             let (buffers, semaphores, number) = ([buffer], [*self.finished], [state.sent + 1]);
             let mut timeline =
                 vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&number);
@@ -192,13 +211,15 @@ impl Shared {
                 (device.end_command_buffer(buffer))
                     .and_then(|()| device.queue_submit(*queue.lock(), &info, vk::Fence::null()))
             };
-            state.broken = sent.check("vkQueueSubmit").err();
-            if state.broken.is_none() {
-                state.sent += 1;
-                state.used.push_back(buffer);
+            if let Err(code) = sent {
+                // Whoever hears of it may free what earlier batches use.
+                self.wait(state.sent)?;
+                return Err(self.break_with(for_good("vkQueueSubmit", code)));
             }
+            state.sent += 1;
+            state.used.push_back(buffer);
         }
-        state.broken.clone().map_or(Ok(()), Err)
+        Ok(())
     }
 
     /// The feeder thread.
@@ -212,5 +233,25 @@ impl Shared {
                 Some(_) => drop(self.send(&mut state)),
             }
         }
+    }
+}
+
+#[cfg(all(test, feature = "device-tests"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_that_ends_all_waits_counts_as_lost_from_then_on() {
+        let stream = Stream::new(&crate::tests::open().context).unwrap();
+        let batch = stream.add(|_| ()).unwrap();
+        stream.wait(batch).unwrap();
+        let end = vk::SemaphoreSignalInfo::default().semaphore(*stream.shared.finished);
+        // SAFETY: no signal is pending, and none follows.
+        unsafe { stream.shared.device().signal_semaphore(&end.value(u64::MAX)) }.unwrap();
+        let calls = [stream.wait(batch), stream.add(|_| ()).map(drop), stream.flush().map(drop)];
+        for outcome in calls {
+            assert!(matches!(outcome, Err(Error::DeviceLost { .. })), "{outcome:?}");
+        }
+        assert!(stream.is_done(batch).is_err());
     }
 }

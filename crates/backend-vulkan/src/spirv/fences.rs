@@ -140,3 +140,60 @@ impl Fences {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use granum_core::ir::AddressSpace::{Global, ReadOnly, Scratch};
+    use granum_core::ir::{Operand, Value};
+
+    use super::*;
+
+    const BARRIER: Statement = Statement::Barrier(Group::Team);
+    const ANY: Operand = Operand::Value(Value(0));
+    const DEVICE: Memories = Memories::UNIFORM_MEMORY;
+    const TEAM: Memories = Memories::WORKGROUP_MEMORY;
+    const NONE: Memories = Memories::empty();
+
+    fn read(space: AddressSpace) -> Statement {
+        Statement::Load { results: vec![Value(0)], space, address: ANY, ordering: None }
+    }
+
+    fn write(space: AddressSpace) -> Statement {
+        Statement::Store { values: vec![ANY], space, address: ANY, ordering: None }
+    }
+
+    fn ordered(body: &[Statement]) -> Vec<Memories> {
+        let (fences, mut found) = (Fences::of(body), Vec::new());
+        Statement::walk(body, &mut |it| {
+            found.extend((*it == BARRIER).then(|| fences.memories(it)))
+        });
+        found
+    }
+
+    #[test]
+    fn a_barrier_orders_only_what_conflicts_and_leaves_the_rest_to_the_next() {
+        assert_eq!(ordered(&[read(Global), BARRIER, read(Global), read(ReadOnly)]), [NONE]);
+        let body = [write(Global), write(Scratch), BARRIER, read(Scratch), BARRIER, read(Global)];
+        assert_eq!(ordered(&body), [TEAM, DEVICE]);
+    }
+
+    #[test]
+    fn accesses_meet_around_loops_and_through_breaks() {
+        let leave = |label| Statement::If(ANY, vec![Statement::Break(Label(label))], Vec::new());
+        let round = vec![read(Scratch), BARRIER, leave(0), write(Scratch), BARRIER];
+        let body = [write(Global), Statement::Loop(Label(0), round), read(Global)];
+        assert_eq!(ordered(&body), [TEAM | DEVICE, TEAM]);
+
+        let skipped = vec![write(Global), leave(1), BARRIER, read(Global)];
+        let body = [Statement::Block(Label(1), skipped), BARRIER, read(Global)];
+        assert_eq!(ordered(&body), [DEVICE, DEVICE]);
+    }
+
+    #[test]
+    fn a_release_passes_on_what_the_team_wrote() {
+        let ordering = Some(Ordering::AcquireRelease);
+        let release =
+            Statement::Store { values: vec![ANY], space: Scratch, address: ANY, ordering };
+        assert_eq!(ordered(&[write(Global), BARRIER, release]), [DEVICE]);
+    }
+}

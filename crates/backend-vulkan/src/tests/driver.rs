@@ -5,8 +5,11 @@ use std::sync::Arc;
 use granum_gpu::driver::{Buffer, Command, Device, Placement, Queue, Span};
 
 use super::open;
+use crate::adapter;
 use crate::buffer::VulkanBuffer;
+use crate::context::Context;
 use crate::device::VulkanDevice;
+use crate::instance::Instance;
 
 fn filled(device: &VulkanDevice, content: &[u8]) -> Arc<dyn Buffer> {
     let buffer = device.allocate(content.len(), Placement::Mapped).unwrap().unwrap();
@@ -135,4 +138,17 @@ fn sizes_past_the_limits_are_refused() {
         Err(error) => assert!(error.to_string().contains("do not fit in one buffer"), "{error}"),
     }
     assert!(VulkanDevice::open(99).is_err_and(|error| error.to_string().contains("no device 99")));
+}
+
+#[test]
+fn allocations_stop_at_the_device_limit_and_go_on_after_a_release() {
+    let instance = Instance::shared().unwrap();
+    let mut adapter = adapter::list(&instance).unwrap().swap_remove(0);
+    adapter.limits.max_memory_allocation_count = 2;
+    let context = Context::new(&instance, adapter).unwrap();
+    let allocate = || VulkanBuffer::new(&context, 256, Placement::Device).unwrap();
+    let (first, second) = (allocate(), allocate());
+    assert!(first.is_some() && second.is_some() && allocate().is_none());
+    drop(first);
+    assert!(allocate().is_some());
 }

@@ -12,7 +12,7 @@ use crate::assembler::{Assembler, constant};
 use crate::device::VulkanDevice;
 
 /// Each test opens and closes its own device, so that validation sees every teardown.
-fn open() -> VulkanDevice {
+pub(crate) fn open() -> VulkanDevice {
     VulkanDevice::open(0).unwrap()
 }
 
