@@ -11,8 +11,8 @@ use granum::{Plain, Private, Team, device};
 use super::count::{chunk, tally};
 use super::geometry::digit_bits;
 use super::job::Job;
-use super::pass::{Pass, Round};
-use super::tuning::SUMMED_ROWS;
+use super::pass::{Pass, Round, Tile};
+use super::tuning::{ROOMY_LANES, SUMMED_ROWS};
 use crate::sort::RadixKey;
 use crate::stage::Stage;
 
@@ -37,7 +37,7 @@ pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
             let stage = Stage { taken: counters.0, done: counters.1, tasks: team.count() as u32 };
             stage.share(team, |rank| {
                 let items = chunk((rank, team.count()), job.len(), team.size() * N);
-                let pass = round.step(job, index);
+                let pass = round.step(job, index).roomy_if(team.size() <= ROOMY_LANES);
                 if index == round.passes {
                     if !is_count {
                         pass.copy(team, items.start, items.end);
@@ -46,7 +46,7 @@ pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
                     let row = job.chunk_counts(rank, pass.place);
                     let write = |digit: usize, count: u32| row.offset(digit).write(count);
                     let (keys, bits) = ((pass.keys.from.at(0), items), digit_bits(team, BITS));
-                    tally(team, keys, (1, bits), |key, _| pass.digit.of(key), write);
+                    tally::<K, N>(team, keys, (1, bits), |key, _| pass.digit.of(key), write);
                 } else {
                     let cursors = cursors::<K, V, BITS>(team, job, rank, pass.place);
                     pass.scatter_all::<BITS, N>(team, items, cursors);
@@ -114,16 +114,23 @@ impl<K: RadixKey, V: Plain> Pass<'_, K, V, K::Bits> {
         unsafe {
             let mut tile = self.load::<N>(team, items.start, items.end);
             for first in items.clone().step_by(size) {
-                (cursors, tile) = self.scatter::<usize, _, BITS, N>(
+                // Loads that start early overlap the ranking too, but take a second tile of registers.
+                let is_early = self.is_roomy;
+                let load = |is_due: bool| match is_due {
+                    true => self.load::<N>(team, first + size, items.end),
+                    false => Tile::empty(team),
+                };
+                let early = load(is_early);
+                let (moved, late) = self.scatter::<usize, _, BITS, N>(
                     team,
                     &tile,
                     |_, _| (),
                     |lane, _| cursors[lane],
                     |moved| {
-                        let cursors = team.map(|lane| cursors[lane] + moved[lane] as usize);
-                        (cursors, self.load::<N>(team, first + size, items.end))
+                        (team.map(|lane| cursors[lane] + moved[lane] as usize), load(!is_early))
                     },
                 );
+                (cursors, tile) = (moved, if is_early { early } else { late });
             }
         }
     }

@@ -25,13 +25,14 @@ pub fn chunk((rank, chunks): (usize, usize), len: usize, tile: usize) -> Range<u
 }
 
 /// Counts `digit(key, place)` for these keys and each of `places` places of `bits` bits, both
-/// constants. Calls `total` with each `place << bits | digit` and its count.
+/// constants. Calls `total` with each `place << bits | digit` and its count. A lane reads `BATCH`
+/// keys at a time.
 ///
 /// # Safety
 ///
 /// The keys can be read, and digits have at most `bits` bits.
 #[device]
-pub unsafe fn tally<K: Plain>(
+pub unsafe fn tally<K: Plain, const BATCH: usize>(
     team: Team,
     (keys, range): (Pointer<K>, Range<usize>),
     (places, bits): (u32, u32),
@@ -39,48 +40,54 @@ pub unsafe fn tally<K: Plain>(
     total: impl Fn(usize, u32),
 ) {
     let (counters, size) = ((places as usize) << bits, team.size());
-    let copies = copies(counters, size, team.warp_width());
+    let (width, copies) = (team.warp_width(), copies(counters, size, team.warp_width()));
+    // Each digit has a slot for each place and copy. If a warp has as many lanes, they take the places
+    // in different orders, and so meet in no bank although they share copies.
+    let slots = places as usize * copies;
+    let takes_turns = places > 1 && slots == width;
     let scratch = team.scratch::<u32>(counters * copies);
     let table = scratch.pointer();
     // SAFETY: keys past the range are not read, and the caller vouches for the rest.
     team.for_each_lane(|lane| unsafe {
-        let own = table.offset(lane.rank() % copies);
         let count = |key: K| {
             #[unroll]
-            for place in 0..places {
-                let counter = ((place as usize) << bits) + digit(key, place) as usize;
-                own.offset(counter * copies).fetch_add(1);
+            for step in 0..places {
+                let own = lane.rank() as u32 % if takes_turns { width } else { copies } as u32;
+                let slot = own + step * copies as u32;
+                let slot = if takes_turns { slot % width as u32 } else { slot };
+                let place = if takes_turns { slot / copies as u32 } else { step };
+                table.offset(slot as usize).offset(digit(key, place) as usize * slots).fetch_add(1);
             }
         };
         let mut first = range.start + lane.rank();
-        while first + (COUNTED_ITEMS - 1) * size < range.end {
-            let batch: [K; COUNTED_ITEMS] =
+        while first + (BATCH - 1) * size < range.end {
+            let batch: [K; BATCH] =
                 std::array::from_fn(|item| *keys.offset(first + item * size).as_ref());
             #[unroll]
-            for item in 0..COUNTED_ITEMS {
+            for item in 0..BATCH {
                 count(batch[item]);
             }
-            first += COUNTED_ITEMS * size;
+            first += BATCH * size;
         }
         let left = range.end.saturating_sub(first) as u32;
         let is_left = |item: usize| ((item * size) as u32) < left;
-        let batch: [K; COUNTED_ITEMS] = std::array::from_fn(|item| match is_left(item) {
+        let batch: [K; BATCH] = std::array::from_fn(|item| match is_left(item) {
             true => *keys.offset(first + item * size).as_ref(),
             false => zeroed(),
         });
         #[unroll]
-        for item in 0..COUNTED_ITEMS {
+        for item in 0..BATCH {
             if is_left(item) {
                 count(batch[item]);
             }
         }
     });
     team.for_each(0..counters, |counter| {
-        let mut sum = 0;
+        let (place, digit, mut sum) = (counter >> bits, counter % (1 << bits), 0);
         #[unroll]
         for copy in 0..copies {
             // Neighbouring lanes start at different banks.
-            let index = counter * copies + (counter + copy) % copies;
+            let index = digit * slots + place * copies + (counter + copy) % copies;
             // SAFETY: it is in range, and nothing writes in this phase.
             sum += unsafe { *table.offset(index).as_ref() };
         }
@@ -102,7 +109,8 @@ pub unsafe fn count_places<K: RadixKey, V: Plain, const BITS: u32>(
 ) -> bool {
     let bits = digit_bits(team, BITS);
     assert!(bits == job.digit_bits, "the device's warps are not as wide as it reports");
-    let keys = (job.keys.source.at(0), chunk((team.rank(), team.count()), job.len(), job.chunk_step));
+    let keys =
+        (job.keys.source.at(0), chunk((team.rank(), team.count()), job.len(), job.chunk_step));
     let places = <K::Bits as Integer>::BITS.div_ceil(bits);
     let digit = |key: K, place: u32| match place < places {
         true => (job.coder.code(key) >> (place * bits)).cast::<u32>() & ((1 << bits) - 1),
@@ -124,7 +132,8 @@ pub unsafe fn count_places<K: RadixKey, V: Plain, const BITS: u32>(
     };
     // SAFETY: the chunk is a part of the source, and the signal is the job's.
     unsafe {
-        tally(team, keys, (places + if K::IS_REAL { LEVEL_PLACES } else { 0 }, bits), digit, add);
+        let places = places + if K::IS_REAL { LEVEL_PLACES } else { 0 };
+        tally::<K, COUNTED_ITEMS>(team, keys, (places, bits), digit, add);
         job.signal(Signal::Counted, 0).fetch_add_acq_rel(1) as usize == team.count() - 1
     }
 }

@@ -8,7 +8,7 @@ use super::pass::Move;
 use super::plan::Plan;
 use super::tile_sort::TileSort;
 use super::tuning::PROBES;
-use crate::access::{Sink, Source};
+use crate::access::{Sequence, Sink, Source};
 use crate::sort::RadixKey;
 
 /// Where a tile begins, and what its sides must satisfy for the whole to be in order. That holds by
@@ -20,6 +20,16 @@ pub struct Cut<B> {
     ceiling: B,
     /// No code in the tile after is less.
     floor: B,
+}
+
+/// What a launch of the finish does. It is a constant.
+#[device]
+#[derive(Clone, Copy, PartialEq, DeviceType)]
+pub enum Turn {
+    /// Sorts the tiles that suit a [streamed](TileSort::streamed_if) sort, and marks the others.
+    Streamed,
+    /// Sorts the marked tiles, or all if the job has no marks.
+    Held,
 }
 
 /// The moves that follow the first round.
@@ -86,27 +96,38 @@ pub unsafe fn cut<K: RadixKey, V: Plain>(job: &Job<'_, K, V, K::Bits>, number: u
 ///
 /// # Safety
 ///
-/// The cuts are written, and the teams have the geometry's shape.
+/// The cuts are written, and the teams have the geometry's shape. A job with marks gets both turns,
+/// in order.
 #[device]
 pub unsafe fn finish<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     team: Team,
     job: &Job<'_, K, V, K::Bits>,
+    turn: Turn,
 ) {
     // SAFETY: cuts ascend and are at most a stride and a reach apart, which is a tile's capacity.
     unsafe {
         let plan = job.plan.get(0);
-        if !plan.has_finish() {
+        let (is_streamed, any_marked) = (turn == Turn::Streamed, job.signal(Signal::Marked, 0));
+        let takes_all = is_streamed || job.marks.len() == 0;
+        if !plan.has_finish() || (!takes_all && *any_marked.as_ref() == 0) {
             return;
         }
         let (keys, values) = moves(job, plan);
         let mut number = team.rank();
         while number * (plan.stride as usize) < job.len() {
             let (start, end) = (job.cuts.get(number), job.cuts.get(number + 1));
-            if start.index < end.index {
+            if start.index < end.index && (takes_all || job.marks.get(number) != 0) {
                 let tile = TileSort::new((keys, values), job.coder, start.index, end.index);
-                let (least, greatest) = tile.run::<BITS, N>(team);
-                if least < start.floor || greatest > end.ceiling {
-                    job.signal(Signal::Unsorted, 0).store(1);
+                let bounds = tile.streamed_if(is_streamed).run::<BITS, N>(team);
+                if is_streamed {
+                    job.marks.set(number, bounds.is_none() as u32);
+                }
+                match bounds {
+                    Some((least, greatest)) if least < start.floor || greatest > end.ceiling => {
+                        job.signal(Signal::Unsorted, 0).store(1);
+                    }
+                    Some(_) => {}
+                    None => any_marked.store(1),
                 }
             }
             number += team.count();

@@ -6,7 +6,7 @@ use super::tuning::{
     COUNTED_ITEMS, FINISH_WAVES, LEVEL_PLACES, MERGED_TILES, NARROW_COUNTERS,
     RESERVED_BYTES_PER_WARP, SAVED_PASSES, STRIDE_DIVISOR, Shape, Shapes, WIDE_WARP,
 };
-use super::{bins, count, onesweep, tile_sort};
+use super::{bins, count, onesweep, tile_sort, tuning};
 
 /// The bits of a digit for teams of `size` lanes in warps of `width`: `most`, unless the team has
 /// too few lanes or too many warps.
@@ -71,12 +71,19 @@ pub struct Geometry {
     pub max_stride: usize,
     /// The most cuts of a finish; 0 if codes are too short for one.
     pub cuts: usize,
+    /// Whether the finish is streamed first.
+    pub is_streamed: bool,
     pub count: Grid,
     pub pass: Grid,
     pub finish: Grid,
 }
 
 impl Geometry {
+    /// The tiles that a streamed finish may mark.
+    pub fn marks(&self) -> usize {
+        if self.is_streamed { self.cuts } else { 0 }
+    }
+
     /// Divides `problem`, with teams no larger than `shapes`.
     pub fn new(device: &Properties, problem: Problem, shapes: Shapes) -> Result<Self> {
         let Problem { len, code_bits, is_real, key_bytes, value_bytes, most_digit_bits, items } =
@@ -146,6 +153,7 @@ impl Geometry {
             has_few_tiles: len <= capacity * MERGED_TILES,
             max_stride,
             cuts: if places > SAVED_PASSES { runs + 1 } else { 0 },
+            is_streamed: tuning::streams_finish(device),
             count: grid(count, len.div_ceil(chunk_step), chunks),
             pass: grid(pass, tiles, resident(pass)),
             finish: grid(finish, runs, resident(finish) * FINISH_WAVES),

@@ -23,10 +23,12 @@ pub enum Signal {
     Finished = 3,
     /// Not zero if the finish has left items out of order.
     Unsorted = 5,
+    /// Not zero if any tile is marked.
+    Marked,
 }
 
 const SIGNAL_WORDS: usize = 32;
-const ALL_SIGNAL_WORDS: usize = (Signal::Unsorted as usize + 1) * SIGNAL_WORDS;
+const ALL_SIGNAL_WORDS: usize = (Signal::Marked as usize + 1) * SIGNAL_WORDS;
 /// The most stages of a chunked round: two for each place in a mask, and for a copy.
 const STAGES: usize = 2 * (u64::BITS as usize + 1);
 const HEADER_WORDS: usize = ALL_SIGNAL_WORDS + (2 * 2 * STAGES).next_multiple_of(SIGNAL_WORDS);
@@ -50,6 +52,8 @@ pub struct Job<'a, K, V, B> {
     words: Span<'a, u32>,
     pub plan: Span<'a, Plan>,
     pub cuts: Span<'a, Cut<B>>,
+    /// If the finish is streamed first: for each tile, whether that has left it unsorted.
+    pub marks: Span<'a, u32>,
 }
 
 /// The words of a job, and how many of them start as zeros.
@@ -69,6 +73,7 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: RadixBits> Job<'a, K, V, B> {
         Arena::<M>::footprint::<u32>(words(geometry).0)
             + Arena::<M>::footprint::<Plan>(1)
             + Arena::<M>::footprint::<Cut<B>>(geometry.cuts)
+            + Arena::<M>::footprint::<u32>(geometry.marks())
     }
 
     /// Lays out the workspace, and clears its counters.
@@ -86,6 +91,7 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: RadixBits> Job<'a, K, V, B> {
         let (all, zeros) = words(geometry);
         let words = Span::take(&mut arena, all)?;
         let (plan, cuts) = (Span::take(&mut arena, 1)?, Span::take(&mut arena, cuts)?);
+        let marks = Span::take(&mut arena, geometry.marks())?;
         // SAFETY: the span has that many words, and the arena gives them to nobody else.
         unsafe { exec.zero(words.region(), zeros * size_of::<u32>()) }?;
         Ok(Self {
@@ -101,6 +107,7 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: RadixBits> Job<'a, K, V, B> {
             words,
             plan,
             cuts,
+            marks,
         })
     }
 

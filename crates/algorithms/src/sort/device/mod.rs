@@ -32,7 +32,8 @@ use std::marker::PhantomData;
 use granum::memory::Arena;
 use granum::{ExecutionSpace, Plain, Result, Team, kernel};
 
-use self::geometry::{Geometry, Problem};
+use self::finish::Turn;
+use self::geometry::{Geometry, Grid, Problem};
 use self::job::Job;
 use self::levels::Levels;
 use self::plan::Limits;
@@ -115,10 +116,11 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain> Tunable for Choice<'_, E, K, V> {
 
     fn automatic(self) -> Self::Output {
         let (device, len) = (self.exec.properties(), self.len);
-        let shapes = tuning::shapes(device, len, size_of::<V>() > 0);
+        let roomy = tuning::roomy_shapes(device, len, size_of::<K>() + size_of::<V>());
+        let shapes = roomy.unwrap_or_else(|| tuning::shapes(device, len, size_of::<V>() > 0));
         macro_rules! by_device {
             ($long:literal, $short:literal) => {
-                match tuning::has_long_tiles(device, len) {
+                match roomy.is_some() || tuning::has_long_tiles(device, len) {
                     true => self.with::<DIGIT_BITS, $long>(shapes),
                     false => self.with::<DIGIT_BITS, $short>(shapes),
                 }
@@ -170,11 +172,24 @@ fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N
     // SAFETY: the first round comes before, and each number comes once.
     let cut = kernel!("sort: cut", |number: usize| unsafe { finish::cut(&job, number) });
     exec.parallel_for(0..cuts, cut)?;
-    // SAFETY: the cuts come before, and the launch is the geometry's.
+    if geometry.is_streamed {
+        // SAFETY: the cuts come before, and the launch is the geometry's.
+        let finish = kernel!("sort: streamed finish", |team: Team| unsafe {
+            finish::finish::<K, V, BITS, N>(team, &job, Turn::Streamed);
+        });
+        exec.parallel_for(geometry.finish.policy(), finish)?;
+    }
+    // SAFETY: as above.
     let finish = kernel!("sort: finish", |team: Team| unsafe {
-        finish::finish::<K, V, BITS, N>(team, &job);
+        finish::finish::<K, V, BITS, N>(team, &job, Turn::Held);
     });
-    exec.parallel_for(geometry.finish.policy(), finish)?;
+    // A launch that mostly finds nothing to do is over sooner with few teams.
+    let teams = geometry.finish.teams.min(if geometry.is_streamed {
+        geometry.pass.teams
+    } else {
+        usize::MAX
+    });
+    exec.parallel_for(Grid { teams, ..geometry.finish }.policy(), finish)?;
     round::<K, V, BITS, N>(exec, job, geometry, true)
 }
 

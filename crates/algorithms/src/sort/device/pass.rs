@@ -60,6 +60,18 @@ pub struct Tile<K, V, const N: usize> {
     ends: (K, K),
 }
 
+#[device]
+impl<K: Plain, V: Plain, const N: usize> Tile<K, V, N> {
+    pub fn empty(team: Team) -> Self {
+        Self {
+            keys: team.private(zeroed()),
+            values: team.private(zeroed()),
+            valid: 0,
+            ends: zeroed(),
+        }
+    }
+}
+
 /// A series of passes, least significant digit first.
 #[derive(Clone, Copy, DeviceType)]
 pub struct Round {
@@ -84,6 +96,8 @@ pub struct Pass<'a, K, V, B> {
     coder: Coder<B>,
     /// The bits of the digit's source that the round has sorted so far.
     sorted: B,
+    /// Whether its lanes have registers to spare, and few others hide their waits. A constant.
+    pub is_roomy: bool,
 }
 
 #[device]
@@ -129,6 +143,7 @@ impl Round {
             digit,
             coder: job.coder,
             sorted: below(end) ^ below(start),
+            is_roomy: false,
         }
     }
 }
@@ -141,7 +156,19 @@ impl<'a, K: RadixKey, V: Plain> Pass<'a, K, V, K::Bits> {
         coder: Coder<K::Bits>,
         digit: Digit,
     ) -> Self {
-        Self { keys, values, place: 0, digit, coder, sorted: <K::Bits as Number>::ZERO }
+        Self {
+            keys,
+            values,
+            place: 0,
+            digit,
+            coder,
+            sorted: <K::Bits as Number>::ZERO,
+            is_roomy: false,
+        }
+    }
+
+    pub fn roomy_if(self, is_roomy: bool) -> Self {
+        Self { is_roomy, ..self }
     }
 
     /// Copies the items in `first..end` as they are.
@@ -255,17 +282,26 @@ impl<'a, K: RadixKey, V: Plain> Pass<'a, K, V, K::Bits> {
     ) {
         // SAFETY: the caller vouches for the staged tile and the offsets.
         team.for_each_lane(|lane| unsafe {
-            #[unroll]
-            for item in 0..N {
-                let position = lane.rank() + item * team.size();
+            let write = |position: usize, is_valid: bool| {
                 let (key, value) =
                     (*keys.offset(position).as_ref(), *values.offset(position).as_ref());
                 let offset = *offsets.offset(self.digit.of(key) as usize).as_ref();
                 let index = (offset + position.cast::<O>()).cast::<usize>();
-                if Arrangement::Striped.is_valid::<N>(team, (lane, item), Some(valid)) {
+                if is_valid {
                     self.keys.to.set(index, key);
                     self.values.to.set(index, value);
                 }
+            };
+            // Without a test for each item, all their reads overlap.
+            if self.is_roomy && valid < team.size() * N {
+                return (lane.rank()..valid)
+                    .step_by(team.size())
+                    .fold((), |(), at| write(at, true));
+            }
+            #[unroll]
+            for item in 0..N {
+                let is_valid = Arrangement::Striped.is_valid::<N>(team, (lane, item), Some(valid));
+                write(lane.rank() + item * team.size(), self.is_roomy || is_valid);
             }
         });
     }

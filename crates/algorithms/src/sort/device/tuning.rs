@@ -21,6 +21,8 @@ pub const COUNTERS_PER_LANE: usize = 32;
 pub const LOOK_BACK: usize = 8;
 /// The same for earlier chunks.
 pub const SUMMED_ROWS: usize = 16;
+/// A chunked pass in teams of at most this many lanes has registers to spare.
+pub const ROOMY_LANES: usize = 256;
 
 /// The fewest passes that are worth replacing by a finish.
 pub const SAVED_PASSES: u32 = 2;
@@ -55,6 +57,8 @@ pub const STRIDE_DIVISOR: usize = 4;
 pub const PROBES: usize = 7;
 /// A finish has at most this many teams for each that the device holds at once.
 pub const FINISH_WAVES: usize = 16;
+/// The items that a lane of a streamed finish reads at a time.
+pub const STREAMED_ITEMS: usize = 9;
 /// The neighbours that an item is compared with even if its bin has fewer.
 pub const WINDOW: usize = 4;
 /// A tile with a bin of this many items, a power of two, is sorted digit by digit.
@@ -93,6 +97,20 @@ fn has_large_scratch(device: &Properties) -> bool {
 /// Whether a sort gets the longer of the two tiles of [`with_items`].
 pub fn has_long_tiles(device: &Properties, len: usize) -> bool {
     has_large_scratch(device) && len / device.compute_units >= LONG_TILE_ITEMS
+}
+
+/// Whether the finish is streamed first. Vulkan, where teams may stall, also has no bound on registers.
+pub fn streams_finish(device: &Properties) -> bool {
+    !device.forward_progress
+}
+
+/// The teams for long tiles of items of `bytes` bytes, if only the narrowest fit: NVIDIA through Vulkan.
+pub fn roomy_shapes(device: &Properties, len: usize, bytes: usize) -> Option<Shapes> {
+    let fits = device.warp_width == WIDE_WARP && device.scratch_bytes >= 48 << 10 && bytes <= 8;
+    let is_long = len / device.compute_units >= LONG_TILE_ITEMS;
+    let [count, pass, finish] =
+        [(512, 2), (ROOMY_LANES, 2), (256, 4)].map(|(size, per_unit)| Shape { size, per_unit });
+    (streams_finish(device) && fits && is_long).then_some(Shapes { count, pass, finish })
 }
 
 /// The library's own teams, for `len` items.

@@ -4,15 +4,16 @@
 //! dealt into those in any order, and each then counts the few in its bin that belong before it. So
 //! the cost does not depend on the keys' width. A tile with a crowded bin is sorted digit by digit.
 
+mod digits;
+
 use granum::memory::Pointer;
-use granum::{DeviceType, Integer, Lane, Number, Plain, Private, Sum, Team, device};
+use granum::{DeviceType, Integer, Lane, Number, Plain, Private, Team, device, zeroed};
 
 use super::bins::{Bins, HALF, bin_words, scan_bins};
-use super::geometry::digit_bits;
 use super::pass::Move;
-use super::tuning::{TRIAL_DIGITS, WINDOW};
+use super::tuning::{STREAMED_ITEMS, WINDOW};
 use crate::sort::{Coder, RadixBits, RadixKey};
-use crate::team::{Arrangement, RadixRank};
+use crate::team::Arrangement;
 
 /// An item's position in the unsorted tile.
 pub type Origin = u16;
@@ -58,6 +59,7 @@ pub struct TileSort<'a, K, V, B> {
     coder: Coder<B>,
     first: usize,
     len: u32,
+    is_streamed: bool,
 }
 
 #[device]
@@ -69,16 +71,33 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
         first: usize,
         end: usize,
     ) -> Self {
-        Self { keys, values, coder: coder.unshifted(), first, len: (end - first) as u32 }
+        Self {
+            keys,
+            values,
+            coder: coder.unshifted(),
+            first,
+            len: (end - first) as u32,
+            is_streamed: false,
+        }
     }
 
-    /// Sorts, and returns the least and the greatest unshifted code.
+    /// If this constant holds, lanes read their keys again for each step, and only bins are tried.
+    /// That takes few registers even where a compiler cannot be told to.
+    pub fn streamed_if(self, is_streamed: bool) -> Self {
+        Self { is_streamed, ..self }
+    }
+
+    /// Sorts, and returns the least and the greatest unshifted code. If it is streamed and bins do
+    /// not suit the keys, it writes nothing and returns `None`.
     ///
     /// # Safety
     ///
     /// The items exist and are this team's alone. There is at least one, and at most `N` a lane.
-    pub unsafe fn run<const BITS: u32, const N: usize>(&self, team: Team) -> (K::Bits, K::Bits) {
-        let (tile, valid) = (team.size() * N, Some(self.len as usize));
+    pub unsafe fn run<const BITS: u32, const N: usize>(
+        &self,
+        team: Team,
+    ) -> Option<(K::Bits, K::Bits)> {
+        let tile = team.size() * N;
         // SAFETY: only valid items are read, and all before any is written.
         unsafe {
             let key_scratch = team.uninitialized_scratch::<K>(tile);
@@ -89,17 +108,22 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
                 origins: origin_scratch.pointer(),
                 values: value_scratch.pointer(),
             };
-            let keys: Private<[K; N]> =
-                Arrangement::Striped.load_unchecked(team, &self.keys.from, self.first, valid);
-            let values: Private<[V; N]> =
-                Arrangement::Striped.load_unchecked(team, &self.values.from, self.first, valid);
+            let keys = self.hold::<K, N>(team, self.keys);
+            let values = self.hold::<V, N>(team, self.values);
             let bounds = team.map(|lane| {
                 let mut bounds = (<K::Bits as Integer>::MAX, <K::Bits as Number>::ZERO);
-                self.each_item::<N>(team, lane, |item, origin| {
-                    let code = self.coder.code(keys[lane][item]);
+                let stage =
+                    |value: V, origin: u32| staged.values.offset(origin as usize).write(value);
+                self.each_key(team, lane, &keys, |key, origin, item| {
+                    let code = self.coder.code(key);
                     bounds = (bounds.0.min(code), bounds.1.max(code));
-                    staged.values.offset(origin as usize).write(values[lane][item]);
+                    if !self.is_streamed {
+                        stage(values[lane][item], origin);
+                    }
                 });
+                if self.is_streamed && size_of::<V>() > 0 {
+                    self.stream(team, lane, self.values, stage);
+                }
                 bounds
             });
             let bounds = team.reduce_lanes(&bounds, |a, b| (a.0.min(b.0), a.1.max(b.1)));
@@ -110,20 +134,75 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
                 && bounds.0 < bounds.1
                 && self.len >= WINDOW as u32;
             if !(suits_bins && self.by_bins(team, &keys, bounds, staged)) {
+                if self.is_streamed {
+                    return None;
+                }
                 self.by_digits::<BITS, N>(team, &keys, bounds, staged);
             }
-            bounds
+            Some(bounds)
         }
     }
 
-    /// Calls `f` with each of a lane's valid items in a striped tile, and its origin.
-    fn each_item<const N: usize>(&self, team: Team, lane: Lane, mut f: impl FnMut(usize, u32)) {
+    /// A column's items, striped, unless they are streamed.
+    unsafe fn hold<T: Plain, const N: usize>(
+        &self,
+        team: Team,
+        column: Move<'a, T>,
+    ) -> Private<[T; N]> {
+        if self.is_streamed {
+            return team.private(zeroed());
+        }
+        let valid = Some(self.len as usize);
+        // SAFETY: the caller vouches for the items.
+        unsafe { Arrangement::Striped.load_unchecked(team, &column.from, self.first, valid) }
+    }
+
+    /// Calls `f` with each of a lane's valid keys, its origin and, if it is `held`, its index there.
+    unsafe fn each_key<const N: usize>(
+        &self,
+        team: Team,
+        lane: Lane,
+        held: &Private<[K; N]>,
+        mut f: impl FnMut(K, u32, usize),
+    ) {
+        if self.is_streamed {
+            // SAFETY: the caller vouches for the items.
+            return unsafe { self.stream(team, lane, self.keys, |key, origin| f(key, origin, 0)) };
+        }
         #[unroll]
         for item in 0..N {
             if !Arrangement::Striped.is_valid::<N>(team, (lane, item), Some(self.len as usize)) {
                 break;
             }
-            f(item, (lane.rank() + item * team.size()) as u32);
+            f(held[lane][item], (lane.rank() + item * team.size()) as u32, item);
+        }
+    }
+
+    /// Reads a lane's items of a column a few at a time, and calls `f` with each and its origin.
+    unsafe fn stream<T: Plain>(
+        &self,
+        team: Team,
+        lane: Lane,
+        column: Move<'a, T>,
+        mut f: impl FnMut(T, u32),
+    ) {
+        let (mut first, size) = (lane.rank() as u32, team.size());
+        while first < self.len {
+            let own = column.from.at(self.first + first as usize);
+            let is_valid = |item: usize| ((item * size) as u32) < self.len - first;
+            let batch: [T; STREAMED_ITEMS] = std::array::from_fn(|item| match is_valid(item) {
+                // SAFETY: the caller vouches for the items.
+                true => unsafe { *own.offset(item * size).as_ref() },
+                false => zeroed(),
+            });
+            #[unroll]
+            for item in 0..STREAMED_ITEMS {
+                if !is_valid(item) {
+                    break;
+                }
+                f(batch[item], first + (item * size) as u32);
+            }
+            first += (STREAMED_ITEMS * size) as u32;
         }
     }
 
@@ -178,8 +257,8 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
                 (table.offset(bin as usize / 2).fetch_add(1 << shift) >> shift) as u16 as u32
             };
             team.for_each_lane(|lane| {
-                self.each_item::<N>(team, lane, |item, _| {
-                    advance(bins, keys[lane][item]);
+                self.each_key(team, lane, keys, |key, _, _| {
+                    advance(bins, key);
                 });
             });
             let counted = scan_bins(team, table, words);
@@ -188,8 +267,8 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
             }
             let bins = bins.afresh(self.len - counted);
             team.for_each_lane(|lane| {
-                self.each_item::<N>(team, lane, |item, origin| {
-                    staged.put(advance(bins, keys[lane][item]), keys[lane][item], origin);
+                self.each_key(team, lane, keys, |key, origin, _| {
+                    staged.put(advance(bins, key), key, origin);
                 });
             });
             let ends = scratch.pointer().cast::<u16>().offset(1);
@@ -212,61 +291,6 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
             });
             true
         }
-    }
-
-    /// Sorts by a stable pass for each digit in which the codes' distances from the least differ.
-    /// Of many digits it tries the leading few first, which are enough if crowds are of equal keys.
-    unsafe fn by_digits<const BITS: u32, const N: usize>(
-        &self,
-        team: Team,
-        keys: &Private<[K; N]>,
-        (least, greatest): (K::Bits, K::Bits),
-        staged: Staged<K, V>,
-    ) {
-        let (bits, valid) = (digit_bits(team, BITS), Some(self.len as usize));
-        let order = Arrangement::WarpStriped(team.warp_width());
-        // SAFETY: all of the tile is staged, and each pass permutes it, its valid items first.
-        unsafe {
-            team.for_each_lane(|lane| {
-                #[unroll]
-                for item in 0..N {
-                    let origin = (lane.rank() + item * team.size()) as u32;
-                    staged.put(origin, keys[lane][item], origin);
-                }
-            });
-            let end = <K::Bits as Integer>::BITS - (greatest - least).leading_zeros();
-            let (lowest, trial) = (self.coder.lowest_bit(), TRIAL_DIGITS * bits);
-            let mut is_trial = end.saturating_sub(lowest) >= 2 * trial;
-            let mut shift = if is_trial { end - trial } else { lowest };
-            while shift < end {
-                let items = team.map(|lane| {
-                    let (first, step) = order.stripe::<N>(team, lane);
-                    std::array::from_fn::<_, N, _>(|item| staged.get((first + item * step) as u32))
-                });
-                let digit = |key: K| ((self.coder.code(key) - least) >> shift).cast::<u32>();
-                let counted = |lane: Lane, item: usize| digit(items[lane][item].0);
-                let rank = RadixRank::<N>::count(team, bits, valid, &counted);
-                let items = rank.afresh(&items);
-                rank.place(
-                    &|lane: Lane, item: usize| digit(items[lane][item].0),
-                    &|lane: Lane, item: usize, rank: u32| {
-                        staged.put(rank, items[lane][item].0, items[lane][item].1);
-                    },
-                );
-                shift += bits;
-                if shift >= end && is_trial && !self.is_sorted(team, staged) {
-                    (shift, is_trial) = (lowest, false);
-                }
-            }
-            self.write_out(team, staged, |_, position| position);
-        }
-    }
-
-    /// Whether the staged tile is in order.
-    unsafe fn is_sorted(&self, team: Team, staged: Staged<K, V>) -> bool {
-        // SAFETY: the caller has staged the tile.
-        let code = |position: usize| self.coder.code(unsafe { staged.get(position as u32) }.0);
-        team.reduce(1..self.len as usize, Sum, |at| (code(at) < code(at - 1)) as u32) == 0
     }
 }
 
