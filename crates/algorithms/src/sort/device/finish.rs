@@ -119,15 +119,20 @@ pub unsafe fn finish<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
             if start.index < end.index && (takes_all || job.marks.get(number) != 0) {
                 let tile = TileSort::new((keys, values), job.coder, start.index, end.index);
                 let bounds = tile.streamed_if(is_streamed).run::<BITS, N>(team);
-                if is_streamed {
-                    job.marks.set(number, bounds.is_none() as u32);
-                }
-                match bounds {
-                    Some((least, greatest)) if least < start.floor || greatest > end.ceiling => {
-                        job.signal(Signal::Unsorted, 0).store(1);
-                    }
-                    Some(_) => {}
-                    None => any_marked.store(1),
+                let (least, greatest) = bounds.unwrap_or((start.floor, end.ceiling));
+                let is_unsorted = least < start.floor || greatest > end.ceiling;
+                if is_unsorted || is_streamed {
+                    team.single(|| {
+                        if is_unsorted {
+                            job.signal(Signal::Unsorted, 0).store(1);
+                        }
+                        if is_streamed {
+                            job.marks.set(number, bounds.is_none() as u32);
+                        }
+                        if bounds.is_none() {
+                            any_marked.store(1);
+                        }
+                    });
                 }
             }
             number += team.count();

@@ -79,6 +79,16 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// The launch of the finish that holds its tiles. After a streamed one it mostly finds nothing to
+    /// do, which few teams find out sooner.
+    pub fn held_finish(&self) -> Grid {
+        let waves = if self.is_streamed { FINISH_WAVES } else { 1 };
+        Grid {
+            teams: self.finish.teams.div_ceil(waves).max(self.pass.teams.min(self.finish.teams)),
+            ..self.finish
+        }
+    }
+
     /// The tiles that a streamed finish may mark.
     pub fn marks(&self) -> usize {
         if self.is_streamed { self.cuts } else { 0 }

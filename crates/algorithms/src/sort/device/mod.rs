@@ -33,7 +33,7 @@ use granum::memory::Arena;
 use granum::{ExecutionSpace, Plain, Result, Team, kernel};
 
 use self::finish::Turn;
-use self::geometry::{Geometry, Grid, Problem};
+use self::geometry::{Geometry, Problem};
 use self::job::Job;
 use self::levels::Levels;
 use self::plan::Limits;
@@ -183,13 +183,7 @@ fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N
     let finish = kernel!("sort: finish", |team: Team| unsafe {
         finish::finish::<K, V, BITS, N>(team, &job, Turn::Held);
     });
-    // A launch that mostly finds nothing to do is over sooner with few teams.
-    let teams = geometry.finish.teams.min(if geometry.is_streamed {
-        geometry.pass.teams
-    } else {
-        usize::MAX
-    });
-    exec.parallel_for(Grid { teams, ..geometry.finish }.policy(), finish)?;
+    exec.parallel_for(geometry.held_finish().policy(), finish)?;
     round::<K, V, BITS, N>(exec, job, geometry, true)
 }
 

@@ -57,8 +57,10 @@ pub const STRIDE_DIVISOR: usize = 4;
 pub const PROBES: usize = 7;
 /// A finish has at most this many teams for each that the device holds at once.
 pub const FINISH_WAVES: usize = 16;
-/// The items that a lane of a streamed finish reads at a time.
-pub const STREAMED_ITEMS: usize = 9;
+/// A lane of a streamed finish holds this many more than half its items: a tile of one run is half full.
+pub const HELD_PAST_HALF: usize = 2;
+/// The others that it reads at a time.
+pub const STREAMED_ITEMS: usize = 5;
 /// The neighbours that an item is compared with even if its bin has fewer.
 pub const WINDOW: usize = 4;
 /// A tile with a bin of this many items, a power of two, is sorted digit by digit.
@@ -109,7 +111,7 @@ pub fn roomy_shapes(device: &Properties, len: usize, bytes: usize) -> Option<Sha
     let fits = device.warp_width == WIDE_WARP && device.scratch_bytes >= 48 << 10 && bytes <= 8;
     let is_long = len / device.compute_units >= LONG_TILE_ITEMS;
     let [count, pass, finish] =
-        [(512, 2), (ROOMY_LANES, 2), (256, 4)].map(|(size, per_unit)| Shape { size, per_unit });
+        [(512, 1), (ROOMY_LANES, 1), (256, 4)].map(|(size, per_unit)| Shape { size, per_unit });
     (streams_finish(device) && fits && is_long).then_some(Shapes { count, pass, finish })
 }
 

@@ -5,15 +5,15 @@
 //! the cost does not depend on the keys' width. A tile with a crowded bin is sorted digit by digit.
 
 mod digits;
+mod items;
 
 use granum::memory::Pointer;
-use granum::{DeviceType, Integer, Lane, Number, Plain, Private, Team, device, zeroed};
+use granum::{DeviceType, Integer, Number, Plain, Private, Team, device};
 
 use super::bins::{Bins, HALF, bin_words, scan_bins};
 use super::pass::Move;
-use super::tuning::{STREAMED_ITEMS, WINDOW};
+use super::tuning::WINDOW;
 use crate::sort::{Coder, RadixBits, RadixKey};
-use crate::team::Arrangement;
 
 /// An item's position in the unsorted tile.
 pub type Origin = u16;
@@ -81,8 +81,8 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
         }
     }
 
-    /// If this constant holds, lanes read their keys again for each step, and only bins are tried.
-    /// That takes few registers even where a compiler cannot be told to.
+    /// If this constant holds, only bins are tried, and lanes hold little more than half a tile and
+    /// read the rest again for each step. That takes few registers even where nothing bounds them.
     pub fn streamed_if(self, is_streamed: bool) -> Self {
         Self { is_streamed, ..self }
     }
@@ -112,18 +112,18 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
             let values = self.hold::<V, N>(team, self.values);
             let bounds = team.map(|lane| {
                 let mut bounds = (<K::Bits as Integer>::MAX, <K::Bits as Number>::ZERO);
-                let stage =
-                    |value: V, origin: u32| staged.values.offset(origin as usize).write(value);
-                self.each_key(team, lane, &keys, |key, origin, item| {
+                let mut widen = |key: K, _: u32| {
                     let code = self.coder.code(key);
                     bounds = (bounds.0.min(code), bounds.1.max(code));
-                    if !self.is_streamed {
-                        stage(values[lane][item], origin);
-                    }
+                };
+                let stage =
+                    |value: V, origin: u32| staged.values.offset(origin as usize).write(value);
+                self.each_held::<N>(team, lane, |item, origin| {
+                    widen(keys[lane][item], origin);
+                    stage(values[lane][item], origin);
                 });
-                if self.is_streamed && size_of::<V>() > 0 {
-                    self.stream(team, lane, self.values, stage);
-                }
+                self.stream::<K, N>(team, lane, self.keys, widen);
+                self.stream::<V, N>(team, lane, self.values, stage);
                 bounds
             });
             let bounds = team.reduce_lanes(&bounds, |a, b| (a.0.min(b.0), a.1.max(b.1)));
@@ -140,69 +140,6 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
                 self.by_digits::<BITS, N>(team, &keys, bounds, staged);
             }
             Some(bounds)
-        }
-    }
-
-    /// A column's items, striped, unless they are streamed.
-    unsafe fn hold<T: Plain, const N: usize>(
-        &self,
-        team: Team,
-        column: Move<'a, T>,
-    ) -> Private<[T; N]> {
-        if self.is_streamed {
-            return team.private(zeroed());
-        }
-        let valid = Some(self.len as usize);
-        // SAFETY: the caller vouches for the items.
-        unsafe { Arrangement::Striped.load_unchecked(team, &column.from, self.first, valid) }
-    }
-
-    /// Calls `f` with each of a lane's valid keys, its origin and, if it is `held`, its index there.
-    unsafe fn each_key<const N: usize>(
-        &self,
-        team: Team,
-        lane: Lane,
-        held: &Private<[K; N]>,
-        mut f: impl FnMut(K, u32, usize),
-    ) {
-        if self.is_streamed {
-            // SAFETY: the caller vouches for the items.
-            return unsafe { self.stream(team, lane, self.keys, |key, origin| f(key, origin, 0)) };
-        }
-        #[unroll]
-        for item in 0..N {
-            if !Arrangement::Striped.is_valid::<N>(team, (lane, item), Some(self.len as usize)) {
-                break;
-            }
-            f(held[lane][item], (lane.rank() + item * team.size()) as u32, item);
-        }
-    }
-
-    /// Reads a lane's items of a column a few at a time, and calls `f` with each and its origin.
-    unsafe fn stream<T: Plain>(
-        &self,
-        team: Team,
-        lane: Lane,
-        column: Move<'a, T>,
-        mut f: impl FnMut(T, u32),
-    ) {
-        let (mut first, size) = (lane.rank() as u32, team.size());
-        while first < self.len {
-            let own = column.from.at(self.first + first as usize);
-            let is_valid = |item: usize| ((item * size) as u32) < self.len - first;
-            let batch: [T; STREAMED_ITEMS] = std::array::from_fn(|item| match is_valid(item) {
-                // SAFETY: the caller vouches for the items.
-                true => unsafe { *own.offset(item * size).as_ref() },
-                false => zeroed(),
-            });
-            #[unroll]
-            for item in 0..STREAMED_ITEMS {
-                if !is_valid(item) {
-                    break;
-                }
-                f(batch[item], first + (item * size) as u32);
-            }
-            first += (STREAMED_ITEMS * size) as u32;
         }
     }
 
@@ -257,7 +194,7 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
                 (table.offset(bin as usize / 2).fetch_add(1 << shift) >> shift) as u16 as u32
             };
             team.for_each_lane(|lane| {
-                self.each_key(team, lane, keys, |key, _, _| {
+                self.each_key(team, lane, keys, |key, _| {
                     advance(bins, key);
                 });
             });
@@ -267,7 +204,7 @@ impl<'a, K: RadixKey, V: Plain> TileSort<'a, K, V, K::Bits> {
             }
             let bins = bins.afresh(self.len - counted);
             team.for_each_lane(|lane| {
-                self.each_key(team, lane, keys, |key, origin, _| {
+                self.each_key(team, lane, keys, |key, origin| {
                     staged.put(advance(bins, key), key, origin);
                 });
             });
