@@ -128,9 +128,10 @@ impl<O: Integer, M: MemorySpace> Offsets<O, M> {
         Sum: granum::Reducer<O, Value = O>,
     {
         lengths.expect_len(self.count())?;
-        // SAFETY: the index is checked.
-        let length =
-            kernel!(|i: usize| unsafe { if i < lengths.len() { lengths.get(i) } else { O::ZERO } });
+        let length = kernel!(|i: usize| {
+            // SAFETY: the index is checked.
+            if i < lengths.len() { unsafe { lengths.get(i) } } else { O::ZERO }
+        });
         self.checked.replace(exec, |offsets| {
             exclusive_scan(exec, computed(offsets.len(), length), &mut *offsets, Sum)?;
             check(exec, offsets)

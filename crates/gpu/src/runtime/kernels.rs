@@ -120,9 +120,9 @@ impl Context {
         if let Some(directory) = &self.settings.dump {
             dump(directory, label, &name, &source)?;
         }
-        // SAFETY: a binary is either fresh or was stored, with a checksum and in a file that only
-        // this user can write, under a hash of this source and this compiler.
         let load = |binary: &[u8]| {
+            // SAFETY: a binary is either fresh or was stored, with a checksum and in a file that only
+            // this user can write, under a hash of this source and this compiler.
             self.with_room(|| unsafe { self.device.load(&program, &source, binary) })
         };
         let disk = self.kernels.disk.as_ref();

@@ -16,6 +16,7 @@ mod graph;
 mod instance;
 mod kernels;
 mod mailbox;
+mod order;
 mod pool;
 mod print;
 mod settings;
