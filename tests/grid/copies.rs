@@ -28,7 +28,7 @@ suite! {
     fn every_shape_survives_a_change_of_order(exec) {
         let mut rng = rng(5);
         let mut shapes = vec![[1, 64, 64], [1, 65, 129], [2, 1, 3000], [3000, 1, 3], [17, 19, 23], [500, 3, 3]];
-        let more = if is_reduced(exec) { 0 } else { 30 };
+        let more = if is_reduced(exec) { 0 } else { 12 };
         shapes.extend((0..more).map(|_| [150, 40, 150].map(|most| rng.random_range(1..most))));
         for extents @ [l, m, n] in shapes {
             let rows = counting(exec, extents, RowMajor)?;

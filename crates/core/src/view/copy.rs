@@ -54,10 +54,10 @@ where
 {
     fn copy_from(&mut self, exec: &impl Backend, source: &ViewBase<S, T, R, N, L>) -> Result<()> {
         self.expect_extents(source.extents)?;
-        if const { !M::HOST } {
-            if let Some(allocation) = out_of_reach(exec, self.region())? {
-                return M::copy_on_owner(&allocation.share(), self, source);
-            }
+        if const { !M::HOST }
+            && let Some(allocation) = out_of_reach(exec, self.region())?
+        {
+            return M::copy_on_owner(&allocation.share(), self, source);
         }
         let mut staged = None;
         if const { !N::HOST } {

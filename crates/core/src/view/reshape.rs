@@ -7,6 +7,9 @@ use super::{Contiguous, Fixed, Layout, Order, RowMajor, View, ViewBase, deep_cop
 use crate::space::Backend;
 use crate::{Error, MemorySpace, Plain, Result};
 
+type WithFixed<'a, K, T, const R: usize, M, const N: usize, L> =
+    ViewBase<Borrowed<'a, K>, T, R, M, Fixed<N, L>>;
+
 impl<T: Plain, const R: usize, M: MemorySpace, L: Contiguous> View<T, R, M, L> {
     /// Changes the extents. Each element whose index is still in range keeps its value, and new ones
     /// are zero. This waits for `exec`, and a graph that captured the view can no longer be replayed.
@@ -62,9 +65,7 @@ impl<'a, K: Kind, T: Plain, const R: usize, M: MemorySpace, L: Contiguous>
     /// # Errors
     ///
     /// [`Error::ShapeMismatch`] unless it is.
-    pub fn into_fixed<const N: usize>(
-        self,
-    ) -> Result<ViewBase<Borrowed<'a, K>, T, R, M, Fixed<N, L::Unfixed>>> {
+    pub fn into_fixed<const N: usize>(self) -> Result<WithFixed<'a, K, T, R, M, N, L::Unfixed>> {
         let strides = layout::strides::<Fixed<N, L>, R>(self.label(), self.extents)?;
         // SAFETY: the parts are this borrow's, which is given up, and agree with the layout.
         Ok(unsafe { self.with_parts(self.pointer, self.extents, strides) })

@@ -44,36 +44,34 @@ pub(super) fn reduce<const R: usize, O: Operator, D: Destination<O>>(
     cell: impl Kernel<([usize; R], usize), Output = O::Value>,
     destination: D,
 ) -> Result<D::Output> {
-    if const { O::COMMUTATIVE && size_of::<O::Value>() <= LARGEST_VALUE_BYTES } {
-        if let Some((pencils, shape)) = Pencils::new(exec.properties(), extents, None) {
-            let tiles = pencils.tiling.count();
-            let rounds =
-                (tiles / (exec.properties().compute_units * TEAMS_PER_UNIT)).clamp(1, ROUNDS);
-            let len = tiles.div_ceil(rounds);
-            // SAFETY: the first launch writes every element; if it faults, the second does not run.
-            let mut totals: View<O::Value, 1, _> =
-                unsafe { View::uninitialized(exec, label, [len]) }?;
-            let slots = totals.raw();
-            let tile = kernel!(|team: Team| {
-                let own = team.map(|lane| {
-                    let mut own = operator.identity();
-                    for tile in team.rank() * rounds..tiles.min((team.rank() + 1) * rounds) {
-                        pencils.visit(tile, lane.rank(), |index, position| {
-                            own = operator.combine(own, cell.call(index, position));
-                        });
-                    }
-                    own
-                });
-                let total = team.reduce_lanes(&own, |a, b| operator.combine(a, b));
-                // SAFETY: each team's rank comes once, and is in range.
-                unsafe { slots.write_unchecked(team.rank(), total) }
+    if const { O::COMMUTATIVE && size_of::<O::Value>() <= LARGEST_VALUE_BYTES }
+        && let Some((pencils, shape)) = Pencils::new(exec.properties(), extents, None)
+    {
+        let tiles = pencils.tiling.count();
+        let rounds = (tiles / (exec.properties().compute_units * TEAMS_PER_UNIT)).clamp(1, ROUNDS);
+        let len = tiles.div_ceil(rounds);
+        // SAFETY: the first launch writes every element; if it faults, the second does not run.
+        let mut totals: View<O::Value, 1, _> = unsafe { View::uninitialized(exec, label, [len]) }?;
+        let slots = totals.raw();
+        let tile = kernel!(|team: Team| {
+            let own = team.map(|lane| {
+                let mut own = operator.identity();
+                for tile in team.rank() * rounds..tiles.min((team.rank() + 1) * rounds) {
+                    pencils.visit(tile, lane.rank(), |index, position| {
+                        own = operator.combine(own, cell.call(index, position));
+                    });
+                }
+                own
             });
-            exec.launch_teams(label, len, shape, tile)?;
-            // SAFETY: the rank is in range, and nothing writes any more.
-            let item = kernel!(|rank: usize| unsafe { totals.read_unchecked(rank) });
-            return destination
-                .receive(exec, Reduction { label, len, operator, item, workspace: None });
-        }
+            let total = team.reduce_lanes(&own, |a, b| operator.combine(a, b));
+            // SAFETY: each team's rank comes once, and is in range.
+            unsafe { slots.write_unchecked(team.rank(), total) }
+        });
+        exec.launch_teams(label, len, shape, tile)?;
+        // SAFETY: the rank is in range, and nothing writes any more.
+        let item = kernel!(|rank: usize| unsafe { totals.read_unchecked(rank) });
+        return destination
+            .receive(exec, Reduction { label, len, operator, item, workspace: None });
     }
     let (len, item) = (extents.iter().product(), flat(extents, cell));
     destination.receive(exec, Reduction { label, len, operator, item, workspace: None })

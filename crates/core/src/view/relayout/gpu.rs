@@ -118,11 +118,34 @@ impl<const R: usize> Walk<R> {
         (if is_inside { left } else { 0 }, offset, slot)
     }
 
-    /// Whether the lane with that start has this item, and its offsets in memory and in the stage.
-    fn locate(&self, (left, offset, slot): (u32, usize, u32), item: usize) -> (bool, usize, usize) {
+    /// Moves a lane's items, which are at most `most`. Both closures take an item's offsets in
+    /// memory and in the stage.
+    fn transfer<T: Plain>(
+        &self,
+        (left, offset, slot): (u32, usize, u32),
+        most: usize,
+        read: impl Fn(usize, usize) -> T,
+        write: impl Fn(usize, usize, T),
+    ) {
         let (along, in_memory, in_stage) = self.step;
-        let slot = slot + item as u32 * in_stage;
-        (item as u32 * along < left, offset + item * in_memory, slot as usize)
+        let offset = |item: usize| offset + item * in_memory;
+        let slot = |item: usize| (slot + item as u32 * in_stage) as usize;
+        if (most as u32 - 1) * along < left {
+            // All are fetched before any is used, so the loads overlap.
+            let items: [T; MOST_ITEMS] = std::array::from_fn(|item| {
+                if item < most { read(offset(item), slot(item)) } else { zeroed() }
+            });
+            #[unroll]
+            for item in 0..most {
+                write(offset(item), slot(item), items[item]);
+            }
+        } else {
+            let mut item = 0;
+            while item as u32 * along < left {
+                write(offset(item), slot(item), read(offset(item), slot(item)));
+                item += 1;
+            }
+        }
     }
 }
 
@@ -172,36 +195,20 @@ impl<'a, T: Plain, const R: usize, M: MemorySpace> Transpose<'a, T, R, M> {
             let scratch = team.uninitialized_scratch::<T>(capacity(team.size() * Self::ITEMS));
             let stage = scratch.pointer();
             team.for_each_lane(|lane| {
-                let start = self.reading.start(lane, read);
-                // All are fetched before any is used, so the loads overlap.
-                let items: [(bool, usize, T); MOST_ITEMS] = std::array::from_fn(|item| {
-                    let (is_inside, offset, slot) = if item < Self::ITEMS {
-                        self.reading.locate(start, item)
-                    } else {
-                        (false, 0, 0)
-                    };
-                    (
-                        is_inside,
-                        slot,
-                        if is_inside { *from.offset(offset).as_ref() } else { zeroed() },
-                    )
-                });
-                #[unroll]
-                for (is_inside, slot, item) in items {
-                    if is_inside {
-                        stage.offset(slot).write(item);
-                    }
-                }
+                self.reading.transfer(
+                    self.reading.start(lane, read),
+                    Self::ITEMS,
+                    |offset, _| *from.offset(offset).as_ref(),
+                    |_, slot, item| stage.offset(slot).write(item),
+                );
             });
             team.for_each_lane(|lane| {
-                let start = self.writing.start(lane, written);
-                #[unroll]
-                for item in 0..Self::ITEMS {
-                    let (is_inside, offset, slot) = self.writing.locate(start, item);
-                    if is_inside {
-                        to.offset(offset).write(*stage.offset(slot).as_ref());
-                    }
-                }
+                self.writing.transfer(
+                    self.writing.start(lane, written),
+                    Self::ITEMS,
+                    |_, slot| *stage.offset(slot).as_ref(),
+                    |offset, _, item| to.offset(offset).write(item),
+                );
             });
         }
     }
