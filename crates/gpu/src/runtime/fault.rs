@@ -6,6 +6,7 @@
 //! threads that lost a launch get the same error from their next call.
 
 use std::mem::offset_of;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread::{self, ThreadId};
 
@@ -42,6 +43,8 @@ pub(super) struct FaultChannel {
     shared: Lease,
     /// The device address of the [`FaultState`].
     pub(super) address: u64,
+    /// Counts the [`Upstream`]s that name this stream.
+    watchers: Arc<()>,
 }
 
 impl FaultChannel {
@@ -52,7 +55,7 @@ impl FaultChannel {
         let initial = Control { state, padding: [0; _], counter: 0 };
         // SAFETY: the piece is idle, large enough, and aligned to 256.
         unsafe { shared.host().cast().write(Shared { record: FaultRecord::default(), initial }) };
-        Ok(Self { address: control.address(), control, shared })
+        Ok(Self { address: control.address(), control, shared, watchers: Arc::default() })
     }
 
     /// The device address of a `u32` that is zero whenever a launch starts, provided that each
@@ -65,6 +68,11 @@ impl FaultChannel {
     #[inline]
     pub(super) fn is_raised(&self) -> bool {
         self.written().load(Ordering::Acquire) != 0
+    }
+
+    /// Whether it holds a fault that a stream which read its output may yet report.
+    pub(super) fn is_awaited(&self) -> bool {
+        self.is_raised() && Arc::strong_count(&self.watchers) > 1
     }
 
     /// The record of a fault whose kernel has ended.
@@ -102,6 +110,15 @@ impl Tag {
     }
 }
 
+/// Work of another stream whose output a stream reads.
+#[derive(Clone)]
+struct Upstream {
+    mark: Mark,
+    /// The first command that reads it.
+    first_reader: u64,
+    _watcher: Arc<()>,
+}
+
 /// Who must hear of a stream's faults, and whose faults it must pass on.
 #[derive(Default)]
 pub(super) struct Witnesses {
@@ -109,8 +126,7 @@ pub(super) struct Witnesses {
     launches: Vec<(ThreadId, u64)>,
     /// Faults that cost a thread its launch, but that another thread found.
     owed: Vec<(ThreadId, Error)>,
-    /// Work of other streams whose output this one reads, each with the first command that does.
-    upstream: Vec<(Mark, u64)>,
+    upstream: Vec<Upstream>,
     /// The last command known not to have left a fault.
     clean: u64,
 }
@@ -167,10 +183,12 @@ impl Locked {
         let (stream, first_reader) = (self.stream, self.stream.tail().command + 1);
         let inherited = source.stream.lock().witnesses().upstream.clone();
         let upstream = &mut self.witnesses().upstream;
-        for mark in inherited.into_iter().map(|entry| entry.0).chain([source]) {
-            match upstream.iter_mut().find(|entry| std::ptr::eq(entry.0.stream, mark.stream)) {
-                Some(entry) if entry.0.command < mark.command => *entry = (mark, first_reader),
-                None if !std::ptr::eq(mark.stream, stream) => upstream.push((mark, first_reader)),
+        for mark in inherited.iter().map(|entry| entry.mark).chain([source]) {
+            let new =
+                Upstream { mark, first_reader, _watcher: mark.stream.faults.watchers.clone() };
+            match upstream.iter_mut().find(|entry| std::ptr::eq(entry.mark.stream, mark.stream)) {
+                Some(entry) if entry.mark.command < mark.command => *entry = new,
+                None if !std::ptr::eq(mark.stream, stream) => upstream.push(new),
                 _ => {}
             }
         }
@@ -218,25 +236,22 @@ impl Stream {
         witnesses.clean = witnesses.clean.max(completed);
         let upstream = witnesses.upstream.clone();
         drop(locked);
-        for (mark, _) in &upstream {
+        for Upstream { mark, .. } in &upstream {
             if mark.stream.faults.is_raised() {
                 mark.stream.lock().report(mark.command)?;
             }
         }
         if !upstream.is_empty() {
-            self.lock().witnesses().upstream.retain(|entry| entry.1 > completed);
+            self.lock().witnesses().upstream.retain(|entry| entry.first_reader > completed);
         }
         Ok(())
     }
 
-    /// Forgets its last owner's threads. False if it holds a fault, which a stream that read its
-    /// output may yet report.
-    pub(super) fn retire(&'static self) -> bool {
-        let clean = !self.faults.is_raised();
-        if clean {
-            *self.lock().witnesses() =
-                Witnesses { clean: self.completed(), ..Witnesses::default() };
-        }
-        clean
+    /// Forgets its last owner's threads and inputs.
+    pub(super) fn retire(&'static self) {
+        let mut locked = self.lock();
+        let witnesses = locked.witnesses();
+        let clean = if self.faults.is_raised() { witnesses.clean } else { self.completed() };
+        *witnesses = Witnesses { clean, ..Witnesses::default() };
     }
 }

@@ -32,9 +32,8 @@ impl Drop for Owner {
         self.0.lock().end_diversion();
         if is_idle {
             self.0.end_tenancy();
-            if self.0.retire() {
-                self.0.context.spare_streams.lock().push(self.0);
-            }
+            self.0.retire();
+            self.0.context.spare_streams.lock().push(self.0);
         }
     }
 }
@@ -49,10 +48,13 @@ impl Instance {
     ///
     /// The driver fails.
     pub fn new(context: &'static Context) -> Result<Self> {
-        let spare = context.spare_streams.lock().pop();
+        let mut spares = context.spare_streams.lock();
+        let spare = spares.iter().rposition(|spare| !spare.faults.is_awaited());
+        let spare = spare.map(|position| spares.swap_remove(position));
+        drop(spares);
         let stream = spare.map_or_else(|| Stream::new(context), Ok)?;
         let instance = Self { owner: Arc::new(Owner(stream)), recorder: None };
-        if stream.tail().command == 0 {
+        if stream.tail().command == 0 || stream.faults.is_raised() {
             context.with_room(|| stream.lock().rearm())?;
         }
         Ok(instance)

@@ -28,8 +28,22 @@ fn a_fault_outlives_its_instance_and_follows_its_data() {
     let (x, y, z) = (cell(&a, 1), cell(&b, 2), cell(&c, 3));
     fault(&a, &x).and_then(|()| add(&b, &y, &x, 1)).and_then(|()| add(&c, &z, &y, 1)).unwrap();
     drop((a, x));
-    assert_eq!(unrelated.fence(), Ok(()));
+    let successor = Instance::new(b.context()).unwrap();
+    assert_eq!((unrelated.fence(), successor.fence()), (Ok(()), Ok(())));
     assert_eq!(message(read(&z)).unwrap(), MESSAGE);
+}
+
+#[test]
+fn a_fault_that_nobody_can_hear_of_frees_its_stream() {
+    let (context, _) = open_with(Settings::default());
+    for _ in 0..5 {
+        let [a, b] = [(); 2].map(|()| Instance::new(context).unwrap());
+        let (x, y) = (cell(&a, 1), cell(&b, 2));
+        add(&a, &x, &y, 1).unwrap();
+        assert_eq!(read(&x), Ok(3));
+        fault(&a, &x).and_then(|()| add(&b, &y, &x, 1)).unwrap();
+    }
+    assert_eq!(context.spare_streams.lock().len(), 2);
 }
 
 #[test]
