@@ -68,7 +68,7 @@ impl TeamShape {
     pub fn class(self) -> Self {
         let reserved_scratch = match self.reserved_scratch {
             0 => 0,
-            ..=LEAST_SCRATCH_CLASS => LEAST_SCRATCH_CLASS,
+            1..=LEAST_SCRATCH_CLASS => LEAST_SCRATCH_CLASS,
             bytes => bytes.next_multiple_of(1 << (bytes.ilog2() - 1)),
         };
         Self { reserved_scratch, ..self }
