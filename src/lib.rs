@@ -96,4 +96,6 @@ mod manual {
     struct SafeWrites;
     #[doc = include_str!("../docs/containers.md")]
     struct Containers;
+    #[doc = include_str!("../docs/kokkos.md")]
+    struct Kokkos;
 }
