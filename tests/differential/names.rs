@@ -53,7 +53,13 @@ programs! {
                     }
                 }
             }
-            v1
+            let is_odd = 'r#if: {
+                if int < 0 {
+                    break 'r#if matches!(v1 % 2, 1);
+                }
+                false
+            };
+            v1 * 2 + is_odd as i32
         }
 
         pub fn namesakes_in_std(a: i32, b: i32) -> i32 {

@@ -34,7 +34,9 @@ impl Translator {
             Expr::Break(syn::ExprBreak { break_token, label: name, expr: value, .. }) => {
                 let label = self.resolve_jump(name.as_ref(), &expr.to_token_stream())?;
                 let Output { code, tree } = self.or_unit(value.as_deref())?;
-                (quote!(#break_token #name #code), quote!(Break(#label, &#tree)))
+                // A macro becomes a block, which rustc would warn of straight after a label.
+                let code = value.iter().map(|_| quote!((#code)));
+                (quote!(#break_token #name #(#code)*), quote!(Break(#label, &#tree)))
             }
             Expr::Continue(jump) => {
                 let label = self.resolve_jump(jump.label.as_ref(), &expr.to_token_stream())?;
