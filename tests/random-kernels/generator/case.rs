@@ -134,8 +134,10 @@ impl Generator {
         for (at, ty) in types.iter().enumerate() {
             let value = match ty {
                 _ if at == 2 => self.operation(ty),
-                Type::Float(name) if ty.is_half() => format!("{name}::from_f32(input.x as f32)"),
-                Type::Float(_) => format!("input.x as {ty}"),
+                Type::Float(name) if ty.is_half() => {
+                    format!("{name}::from_f32(§watch§(input.x as f32))")
+                }
+                Type::Float(_) => format!("§watch§(input.x as {ty})"),
                 _ => format!("input.{} as {ty}", ["a", "b"][at]),
             };
             let name = self.name(&names);

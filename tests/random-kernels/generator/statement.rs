@@ -41,6 +41,10 @@ impl Generator {
             Type::Bool => &["^= $T", "|= $T", "&= $T"],
             _ => &["= $T"],
         };
+        let target = match place.ty {
+            Type::Float(_) => format!("§*watch_place(&mut §{target}§)§"),
+            _ => target,
+        };
         Some(format!("{target} {};", self.fill_any(templates, &place.ty, &place.ty)))
     }
 

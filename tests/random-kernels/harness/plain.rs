@@ -13,7 +13,7 @@ use crate::library::Digest;
 mod cases {
     use granum::{bf16, f16};
 
-    use super::{rounded, signed, watch};
+    use super::{rounded, signed, watch, watch_place};
     use crate::launch::{Input, Output};
     use crate::library::*;
 
@@ -44,6 +44,11 @@ fn limit<T>(value: T, is_limited: bool, holds: Holds) -> T {
 
 fn watch<T: Digest>(value: T) -> T {
     limit(value, value.has_denormal(), Holds::OutsideVulkan)
+}
+
+fn watch_place<T: Digest>(place: &mut T) -> &mut T {
+    watch(*place);
+    place
 }
 
 /// A quotient or a square root.
