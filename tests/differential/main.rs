@@ -10,6 +10,7 @@ mod data;
 mod edges;
 mod floats;
 mod generics;
+mod idioms;
 mod integers;
 mod lines;
 mod maths;

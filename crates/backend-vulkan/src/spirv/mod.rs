@@ -6,9 +6,12 @@ mod control;
 mod convert;
 mod fences;
 mod group;
+mod idioms;
 mod input;
 mod memory;
 mod module;
+mod narrow;
+mod rewrite;
 mod singles;
 mod untangle;
 
@@ -27,7 +30,7 @@ use module::{Id, Module, Type};
 
 /// The module for `program`, or what the device lacks to run it.
 pub(crate) fn emit(program: &Program, profile: &Profile) -> Result<Vec<u32>, String> {
-    let mut program = singles::as_bits(program);
+    let mut program = idioms::hide(narrow::in_words(&singles::as_bits(program)));
     untangle::untangle(&mut program.body);
     let program = &program;
     let mut emitter = Emitter {

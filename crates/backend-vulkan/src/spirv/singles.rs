@@ -8,6 +8,8 @@ use granum_core::ir::{
     Binary, Constant, Operand, Operation, Program, Scalar, Shape, Statement, Unary, Value,
 };
 
+use super::rewrite::rewrite;
+
 const SIGN: u64 = 1 << 31;
 
 /// The same program, with `U32` wherever an `F32` is only held or moved.
@@ -22,7 +24,8 @@ pub(super) fn as_bits(original: &Program) -> Program {
         }
     }
     let mut rewriter = Rewriter { original, values: &mut program.values };
-    program.body = rewriter.list(&original.body);
+    program.body =
+        rewrite(&original.body, &mut |statement, list| rewriter.statement(statement, list));
     program
 }
 
@@ -45,20 +48,9 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    fn list(&mut self, statements: &[Statement]) -> Vec<Statement> {
-        let mut list = Vec::with_capacity(statements.len());
-        statements.iter().for_each(|statement| self.statement(statement, &mut list));
-        list
-    }
-
     fn statement(&mut self, statement: &Statement, list: &mut Vec<Statement>) {
         let rewritten = match statement {
             Statement::Let(result, operation) => return self.definition(*result, *operation, list),
-            Statement::If(condition, then, otherwise) => {
-                Statement::If(*condition, self.list(then), self.list(otherwise))
-            }
-            Statement::Block(label, body) => Statement::Block(*label, self.list(body)),
-            Statement::Loop(label, body) => Statement::Loop(*label, self.list(body)),
             Statement::Assign(variable, index, value) => {
                 Statement::Assign(*variable, *index, bits(*value))
             }
