@@ -1,5 +1,7 @@
 //! Granum across the ranks of an MPI job: messages and collectives of views, reductions, halo
 //! exchange and sorting.
+// What follows this, the example too, exists only with an MPI.
+#![cfg(feature = "system")]
 //!
 //! [`run`] or [`run_on`] hands a closure a [`Comm`], whose methods are the operations. An error on
 //! one rank, or arguments that disagree across ranks, ends the run with an error on every rank.
@@ -18,8 +20,6 @@
 //!     })
 //! }
 //! ```
-
-#![cfg(feature = "system")]
 
 extern crate granum_core as granum;
 
