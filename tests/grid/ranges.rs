@@ -129,6 +129,7 @@ suite! {
         }
     }
 
+    #[allow(clippy::single_range_in_vec_init, reason = "a range for each axis")]
     fn offset_views_are_indexed_and_written_from_their_origin(exec) {
         let x = counting(exec, [4, 5], RowMajor)?.with_origin([-1, -2]);
         let mut y = OffsetView::<u32, 2, _>::zeros(exec, "y", [-1..3, -2..3])?;

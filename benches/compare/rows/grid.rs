@@ -50,7 +50,7 @@ fn heat3d<E: ExecutionSpace>(exec: &E, n: usize) -> Result<Outcome> {
     let u = cube(exec, n + 2)?;
     let mut next = View::zeros(exec, "next", u.extents())?;
     let time = time(exec, || physics::diffuse(exec, physics::cells(&u), &mut next, u.view()))?;
-    Ok(Outcome::new(time, digest(exec, &next.view().into_shape([next.len()])?)?))
+    Ok(Outcome::new(time, digest(exec, next.view().into_shape([next.len()])?)?))
 }
 
 fn stencil7<E: ExecutionSpace>(exec: &E, n: usize) -> Result<Outcome> {
@@ -72,7 +72,7 @@ fn stencil7<E: ExecutionSpace>(exec: &E, n: usize) -> Result<Outcome> {
             }),
         )
     })?;
-    Ok(Outcome::new(time, digest(exec, &y.view().into_shape([y.len()])?)?))
+    Ok(Outcome::new(time, digest(exec, y.view().into_shape([y.len()])?)?))
 }
 
 fn relayout<E: ExecutionSpace>(exec: &E, n: usize) -> Result<Outcome> {
@@ -80,5 +80,5 @@ fn relayout<E: ExecutionSpace>(exec: &E, n: usize) -> Result<Outcome> {
     let mut y = View::zeros_in(exec, "y", [n; 2], ColumnMajor)?;
     exec.parallel_for(&mut x, kernel!(|[i, j], x| *x = summand(0, i * n + j)))?;
     let time = time(exec, || deep_copy(exec, &mut y, &x))?;
-    Ok(Outcome::new(time, digest(exec, &y.view().into_shape([y.len()])?)?))
+    Ok(Outcome::new(time, digest(exec, y.view().into_shape([y.len()])?)?))
 }
