@@ -204,7 +204,7 @@ suite! {
         for (keys, case) in cases(exec) {
             let matrix = column(exec, &keys)?;
             let x = matrix.subview((.., 0))?;
-            let many = [4096, 16_384, 16_385, 1 << 21].into_iter().filter(|_| !is_reduced(exec));
+            let many = [4096, 16_383, 16_384, 1 << 21].into_iter().filter(|_| !is_reduced(exec));
             for bins in [1, 256, 1000, 20_011].into_iter().chain(many) {
                 let (low, high) = (5, u32::MAX / 7 * 6);
                 let mut counts = View::from_slice(exec, "counts", &vec![1_u32; bins])?;

@@ -9,8 +9,10 @@ use crate::access::{Computed, Given, IntoSink, IntoSource, Sequence, Sink, Sourc
 use crate::search::holding;
 use crate::sort::RadixSort;
 
-/// The most offsets that one lane sets.
+/// The most offsets that a lane sets to one position. It is a power of two.
 const GROUP: usize = 32;
+/// The positions that a lane looks at.
+const BATCH: usize = 8;
 
 /// Groups keys by bin, and leaves the keys as they are.
 ///
@@ -139,28 +141,40 @@ fn find_starts<E: ExecutionSpace>(
 ) -> Result<()> {
     let (len, groups) = (sorted.len(), offsets.len().div_ceil(GROUP));
     let find = kernel!("bin sort: offsets", |index: usize| {
-        let after = |position: usize| {
-            if position < len { sorted[position] as usize + 1 } else { offsets.len() }
+        // The last offset that may point to a position.
+        let last = |position: usize| {
+            if position < len { sorted[position] } else { (offsets.len() - 1) as u32 }
         };
-        let (position, first, end) = match index.checked_sub(groups) {
-            Some(position) => {
-                let first = if position == 0 { 0 } else { after(position - 1) };
-                (position, first, first.next_multiple_of(GROUP))
+        let point = |first: usize, end: usize, position: usize| {
+            for bin in first..end {
+                // SAFETY: the bins are checked and sorted, so each is in range and comes once.
+                unsafe { offsets.set(bin, position.cast()) };
             }
-            None => {
-                let (first, mut low, mut high) = (index * GROUP, 0, len);
-                while low < high {
-                    let middle = low + (high - low) / 2;
-                    (low, high) =
-                        if after(middle) <= first { (middle + 1, high) } else { (low, middle) };
+        };
+        if let Some(batch) = index.checked_sub(groups) {
+            let start = batch * BATCH;
+            let lasts: [u32; BATCH] = std::array::from_fn(|step| last(start + step));
+            let mut before = last(start.saturating_sub(1));
+            #[unroll]
+            for step in 0..BATCH {
+                if lasts[step] != before {
+                    let end = (before as usize | (GROUP - 1)).min(lasts[step] as usize) + 1;
+                    point(before as usize + 1, end, start + step);
                 }
-                (low, first, first + GROUP)
+                before = lasts[step];
             }
-        };
-        for bin in first..end.min(after(position)) {
-            // SAFETY: the bins are checked and sorted, so each offset is in range and comes once.
-            unsafe { offsets.set(bin, position.cast()) };
+        } else {
+            let (first, mut low, mut high) = (index * GROUP, 0, len);
+            while low < high {
+                let middle = low + (high - low) / 2;
+                (low, high) = if (last(middle) as usize) < first {
+                    (middle + 1, high)
+                } else {
+                    (low, middle)
+                };
+            }
+            point(first, (first + GROUP).min(last(low) as usize + 1), low);
         }
     });
-    exec.parallel_for(0..groups + len + 1, find)
+    exec.parallel_for(0..groups + (len + 1).div_ceil(BATCH), find)
 }

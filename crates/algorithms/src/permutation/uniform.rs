@@ -53,7 +53,7 @@ impl<T: Binnable> UniformBins<T> {
         if key <= self.low {
             0
         } else if key <= self.high {
-            key.bin(self.low, self.scale).min(self.last)
+            key.bin(self.low, self.scale, self.last)
         } else {
             self.last
         }
@@ -75,7 +75,7 @@ impl<T: Binnable> EvenBins<T> {
     #[inline]
     fn call(&self, key: T) -> usize {
         let UniformBins { low, high, last, scale } = self.0;
-        let bin = key.bin(low, scale).min(last);
+        let bin = key.bin(low, scale, last);
         if (low <= key) & (key <= high) { bin } else { usize::MAX }
     }
 }
@@ -93,9 +93,9 @@ pub trait Binnable: Number {
     #[host]
     fn scale(low: Self, high: Self, count: usize, has_whole_width: bool) -> Self::Scale;
 
-    /// The bin of a number in the range, but for a clamp to the last. Others give any value.
+    /// The bin of a number in the range, which is at most `last`. Others give any value.
     #[doc(hidden)]
-    fn bin(self, low: Self, scale: Self::Scale) -> usize;
+    fn bin(self, low: Self, scale: Self::Scale, last: usize) -> usize;
 }
 
 /// A ratio in fixed point, rounded up, so that multiplying by it takes no division. Its error times
@@ -152,7 +152,7 @@ macro_rules! integers {
             }
 
             #[inline]
-            fn bin(self, low: Self, ratio: Ratio) -> usize {
+            fn bin(self, low: Self, ratio: Ratio, _: usize) -> usize {
                 ratio.times(self.wrapping_sub(low) as <$ty as Integer>::Unsigned) as usize
             }
         }
@@ -186,11 +186,13 @@ macro_rules! floats {
 
             /// An estimate, corrected by the edges of its bin as NumPy computes them.
             #[inline]
-            fn bin(self, low: Self, (factor, width, inverse): ($ty, $ty, $ty)) -> usize {
+            fn bin(self, low: Self, scale: ($ty, $ty, $ty), last: usize) -> usize {
+                let (factor, width, inverse) = scale;
                 let (key, low) = (self * factor, low * factor);
                 let guess = ((key - low) * inverse).floor();
-                let (is_below, is_above) = (key < guess * width + low, key >= (guess + 1.0) * width + low);
-                (if is_below { guess - 1.0 } else if is_above { guess + 1.0 } else { guess }) as usize
+                let is_below = key < guess * width + low;
+                let is_above = key >= (guess + 1.0) * width + low;
+                (guess as usize + usize::from(is_above) - usize::from(is_below)).min(last)
             }
         }
     )*};

@@ -2,7 +2,7 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use granum::{DeviceType, Error, ExecutionSpace, Real, Result, bit_cast, device, kernel};
+use granum::{DeviceType, Error, ExecutionSpace, Number, Real, Result, bit_cast, device, kernel};
 
 use super::philox::join;
 use super::{FillNormal, Fillable, RandomPool, Uniform};
@@ -101,8 +101,9 @@ impl<M, T: Uniform, F: Fillable<M, Item = T>> FillRandom<M, F> {
             })
         });
         let blocks = output.len().div_ceil(BLOCK_BYTES / size_of::<T>());
-        let fill =
-            Fill { output, pool, retry_pool: pool.fork(RETRY_FORK), limits: limits.transpose()? };
+        let limits = limits.transpose()?;
+        let threshold = limits.map_or(T::Word::ZERO, |(low, high)| T::threshold(low, high));
+        let fill = Fill { output, pool, retry_pool: pool.fork(RETRY_FORK), limits, threshold };
         let lanes = blocks.div_ceil(GROUP_LANES * BLOCKS_PER_LANE) * GROUP_LANES;
         // SAFETY: the output is borrowed exclusively, and each lane comes once.
         exec.parallel_for(0..lanes, kernel!("fill_random", |lane| unsafe { fill.lane(lane) }))
@@ -110,11 +111,12 @@ impl<M, T: Uniform, F: Fillable<M, Item = T>> FillRandom<M, F> {
 }
 
 #[derive(Clone, Copy, DeviceType)]
-struct Fill<D, T> {
+struct Fill<D, T: Uniform> {
     output: D,
     pool: RandomPool,
     retry_pool: RandomPool,
     limits: Option<(T, T)>,
+    threshold: T::Word,
 }
 
 #[device]
@@ -132,8 +134,11 @@ impl<T: Uniform, D: Sink<Item = T>> Fill<D, T> {
         // SAFETY: the blocks are this lane's.
         unsafe {
             let mut pending = match self.limits {
-                Some((low, high)) => self.vectors(first, |bits| T::between(bits, low, high)),
-                None => self.vectors(first, |bits| Some(T::from_random(bits))),
+                Some((low, high)) => self.vectors(first, |bits| {
+                    let (number, left) = T::scaled(bits, low, high);
+                    (number, left >= self.threshold)
+                }),
+                None => self.vectors(first, |bits| (T::from_random(bits), true)),
             };
             while pending != 0 {
                 self.items(first + pending.trailing_zeros() as usize * GROUP_LANES);
@@ -143,13 +148,13 @@ impl<T: Uniform, D: Sink<Item = T>> Fill<D, T> {
     }
 
     /// Writes the blocks of the lane that starts at block `first`, if they are whole and aligned.
-    /// Returns a bit for each that is still to be written, or in which `item` rejects some bits.
+    /// Returns a bit for each that is still to be written, or in which `item` does not accept some bits.
     ///
     /// # Safety
     ///
     /// No other lane accesses those blocks' items.
     #[inline]
-    unsafe fn vectors(&self, first: usize, item: impl Fn(T::Word) -> Option<T>) -> u32 {
+    unsafe fn vectors(&self, first: usize, item: impl Fn(T::Word) -> (T, bool)) -> u32 {
         let mut pending: u32 = (1 << BLOCKS_PER_LANE) - 1;
         let Some(start) = self.output.contiguous() else { return pending };
         let last = first + (BLOCKS_PER_LANE - 1) * GROUP_LANES;
@@ -164,10 +169,11 @@ impl<T: Uniform, D: Sink<Item = T>> Fill<D, T> {
             let (bits, mut packed, mut is_accepted) = (self.bits(block), [0_u64; 2], true);
             #[unroll]
             for slot in 0..Self::ITEMS {
-                let (number, offset) = (item(Self::word(bits, slot)), slot as u32 * T::Word::BITS);
-                let word = bit_cast::<T, T::Word>(number.unwrap_or(T::ZERO)).cast::<u64>();
+                let (number, is_fair) = item(Self::word(bits, slot));
+                let offset = slot as u32 * T::Word::BITS;
+                let word = bit_cast::<T, T::Word>(number).cast::<u64>();
                 packed[(offset / u64::BITS) as usize] |= word << (offset % u64::BITS);
-                is_accepted &= number.is_some();
+                is_accepted &= is_fair;
             }
             // SAFETY: the items are in range, aligned and the caller's.
             unsafe { start.offset(block * Self::ITEMS).cast::<u64>().write_vector(packed) };

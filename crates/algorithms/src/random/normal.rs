@@ -1,6 +1,8 @@
 //! Filling a view with normally distributed floats.
 
-use granum::{Error, ExecutionSpace, Real, Result, device, kernel};
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
+
+use granum::{Error, ExecutionSpace, Real, Result, bit_cast, device, kernel};
 
 use super::philox::join;
 use super::{Fillable, RandomPool, Uniform};
@@ -90,18 +92,22 @@ impl<M, T: Real, F: Fillable<M, Item = T>> FillNormal<M, F> {
 #[device]
 #[inline]
 pub(super) fn box_muller<W: Real + Uniform>(distance: W::Word, direction: W::Word) -> (W, W) {
-    let (half, two) = (W::from_f64(0.5), W::from_f64(2.0));
-    // `1 - u` is exact and never 0.
-    let radius = (-two * (W::ONE - W::from_random(distance)).ln()).sqrt();
-    let (sine, cosine) = sin_cos_near_zero((W::from_random(direction) - half) * (half * W::PI));
-    // A float is made of the high bits, which leaves the low ones to pick the quarter of the circle.
-    let quarter = direction.cast::<u32>();
-    let radius = if quarter & 1 == 0 { radius } else { -radius };
-    if quarter & 2 == 0 {
-        (radius * cosine, radius * sine)
+    let digits = if const { size_of::<W>() == size_of::<f64>() } {
+        f64::MANTISSA_DIGITS
     } else {
-        (radius * sine, radius * cosine)
-    }
+        f32::MANTISSA_DIGITS
+    };
+    let (unit, quarter_turn) =
+        (W::from_f64(1.0 / (1_u64 << digits) as f64), W::from_f64(FRAC_PI_2));
+    let high = |bits: W::Word| -> W { (bits >> (W::Word::BITS - digits)).cast() };
+    // The logarithm's argument is exact and never 0.
+    let radius = (W::from_f64(-2.0) * high(distance).mul_add(-unit, W::ONE).ln()).sqrt();
+    let (sine, cosine) =
+        sin_cos_near_zero(high(direction).mul_add(unit * quarter_turn, W::from_f64(-FRAC_PI_4)));
+    // The two lowest bits pick the quarter of the circle.
+    let radius: W = bit_cast(bit_cast::<W, W::Word>(radius) ^ direction << (W::Word::BITS - 1));
+    let (x, y) = if direction.cast::<u32>() & 2 == 0 { (cosine, sine) } else { (sine, cosine) };
+    (radius * x, radius * y)
 }
 
 /// 1/n!, for the terms that reach an `f64`'s precision at π/4.
@@ -119,9 +125,10 @@ const TAYLOR: [f64; 18] = {
 #[inline]
 fn sin_cos_near_zero<W: Real>(angle: W) -> (W, W) {
     let terms = if const { size_of::<W>() == size_of::<f64>() } { 9_usize } else { 5 };
-    let (step, mut sine, mut cosine) = (-angle * angle, W::ZERO, W::ZERO);
+    let (step, mut sine, mut cosine) =
+        (-angle * angle, W::from_f64(TAYLOR[2 * terms - 1]), W::from_f64(TAYLOR[2 * terms - 2]));
     #[unroll]
-    for done in 0..terms {
+    for done in 1..terms {
         let power = 2 * (terms - 1 - done);
         sine = sine.mul_add(step, W::from_f64(TAYLOR[power + 1]));
         cosine = cosine.mul_add(step, W::from_f64(TAYLOR[power]));

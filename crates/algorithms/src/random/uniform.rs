@@ -15,8 +15,15 @@ pub trait Uniform: Number {
     #[doc(hidden)]
     fn from_random(bits: Self::Word) -> Self;
 
-    /// A number in `low..high`, or `None` if using these bits would be a bias. An integer's `high`
-    /// may have wrapped.
+    /// A number in `low..high`, and what is left of the bits. An integer's `high` may have wrapped.
+    #[doc(hidden)]
+    fn scaled(bits: Self::Word, low: Self, high: Self) -> (Self, Self::Word);
+
+    /// Using a [`scaled`](Self::scaled) number is a bias if less than this is left.
+    #[doc(hidden)]
+    fn threshold(low: Self, high: Self) -> Self::Word;
+
+    /// That number, or `None` if it would be a bias.
     #[doc(hidden)]
     fn between(bits: Self::Word, low: Self, high: Self) -> Option<Self>;
 
@@ -28,18 +35,6 @@ pub trait Uniform: Number {
     #[doc(hidden)]
     #[host]
     fn limits(start: Bound<Self>, end: Bound<Self>) -> Option<(Self, Self)>;
-}
-
-/// Lemire's method: the high half of a product, rejecting the few low halves that would make some
-/// results likelier. A span of 0 stands for the whole type.
-#[device]
-#[inline]
-fn below<W: Integer>(bits: W, span: W) -> Option<W> {
-    let fraction = bits.wrapping_mul(span);
-    if fraction < span && fraction < span.wrapping_neg() % span {
-        return None;
-    }
-    Some(if span == W::ZERO { bits } else { bits.mul_high(span) })
 }
 
 fn integer_limits<T: Integer>(start: Bound<T>, end: Bound<T>) -> Option<(T, T)> {
@@ -73,9 +68,26 @@ macro_rules! integers {
                 bits as $ty
             }
 
+            /// Lemire's method: the halves of a product. A span of 0 stands for the whole type.
+            #[inline]
+            fn scaled(bits: $word, low: Self, high: Self) -> (Self, $word) {
+                let span = high.wrapping_sub(low) as $word;
+                let offset = if span == 0 { bits } else { bits.mul_high(span) };
+                (low.wrapping_add(offset as $ty), bits.wrapping_mul(span))
+            }
+
+            #[inline]
+            fn threshold(low: Self, high: Self) -> $word {
+                let span = high.wrapping_sub(low) as $word;
+                if span == 0 { 0 } else { span.wrapping_neg() % span }
+            }
+
             #[inline]
             fn between(bits: $word, low: Self, high: Self) -> Option<Self> {
-                Some(low.wrapping_add(below(bits, high.wrapping_sub(low) as $word)? as $ty))
+                let (number, left) = Self::scaled(bits, low, high);
+                // The threshold takes a division, and is less than the span.
+                let span = high.wrapping_sub(low) as $word;
+                (left >= span || left >= Self::threshold(low, high)).then_some(number)
             }
 
             #[inline]
@@ -107,7 +119,7 @@ macro_rules! floats {
             }
 
             #[inline]
-            fn between(bits: $word, low: Self, high: Self) -> Option<Self> {
+            fn scaled(bits: $word, low: Self, high: Self) -> (Self, $word) {
                 let (a, b): ($wide, $wide) = (low.cast(), high.cast());
                 let unit: $wide = Self::from_random(bits).cast();
                 // A range whose width overflows is taken at half its size.
@@ -115,7 +127,17 @@ macro_rules! floats {
                 let (a, b): ($wide, $wide) = (a * shrink, b * shrink);
                 let number: Self = ((a + unit * (b - a)) * grow).cast();
                 // What rounds up to `high` makes up for `low`, to which nothing rounds up.
-                Some(if number < high { number } else { low })
+                (if number < high { number } else { low }, 0)
+            }
+
+            #[inline]
+            fn threshold(_: Self, _: Self) -> $word {
+                0
+            }
+
+            #[inline]
+            fn between(bits: $word, low: Self, high: Self) -> Option<Self> {
+                Some(Self::scaled(bits, low, high).0)
             }
 
             #[inline]

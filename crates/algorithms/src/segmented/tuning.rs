@@ -22,7 +22,9 @@ pub const REDUCE_CHUNK: usize = 1 << 14;
 pub const REDUCE_TEAMS_PER_UNIT: usize = 32;
 /// The items that a lane loads at a time.
 pub const REDUCE_BATCH: usize = 8;
-/// The largest partial result for which it does.
+/// Those of a segment that it has to itself.
+pub const LANE_REDUCE_BATCH: usize = 4;
+/// The largest partial result for which it loads several.
 pub const BATCHED_BYTES_MAX: usize = 16;
 
 /// The most items that a CPU reduces without halving them.

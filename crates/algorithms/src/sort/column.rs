@@ -140,10 +140,10 @@ impl<T: Plain, S: Source<Item = T>, D: Sink<Item = T>> Column<'_, S, D> {
     ) -> Result<()> {
         let Self { source: input, sink: output, placement } = self;
         let (source, sink, len) = (Span::of(&input), Span::of(&output), input.len());
+        let swaps = bits.div_ceil(u8::BITS) % 2 == 1;
         if let (Placement::Double(is_swapped), Some(source), Some(other)) =
             (placement, source, sink)
         {
-            let swaps = bits.div_ceil(u8::BITS) % 2 == 1;
             let (destination, spare) = if swaps { (other, source) } else { (source, other) };
             sort(Buffers { source, destination, spare }, arena)?;
             *is_swapped ^= swaps;
@@ -152,11 +152,13 @@ impl<T: Plain, S: Source<Item = T>, D: Sink<Item = T>> Column<'_, S, D> {
         let mut arena = arena.reborrow();
         let destination = sink.map_or_else(|| Span::take(&mut arena, len), Ok)?;
         let spare = if needs_spare { Span::take(&mut arena, len)? } else { destination };
+        // From here the passes end in the destination, with no further copy.
+        let start = if swaps { spare } else { destination };
         if source.is_none() {
             // SAFETY: both are as long, and a sequence that is no span is apart from this one.
-            unsafe { copy(exec, input, destination) }?;
+            unsafe { copy(exec, input, start) }?;
         }
-        sort(Buffers { source: source.unwrap_or(destination), destination, spare }, arena)?;
+        sort(Buffers { source: source.unwrap_or(start), destination, spare }, arena)?;
         if sink.is_none() {
             // SAFETY: as above, and the sort has written the destination.
             unsafe { copy(exec, destination, output) }?;

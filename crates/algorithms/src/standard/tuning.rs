@@ -25,12 +25,10 @@ pub const HOST_FIND_BLOCK: usize = 1 << 13;
 pub const HISTOGRAM_LANES: usize = 1024;
 /// The words of scratch memory for each of them.
 pub const SLOTS_PER_LANE: usize = 16;
-/// The keys that a lane loads before it counts any.
-pub const KEY_BATCH: usize = 8;
-/// The vectors of keys of one byte that it loads.
+/// The vectors of keys of one byte that a lane loads before it counts any.
 pub const VECTOR_BATCH: usize = 2;
-/// The teams that count on each compute unit.
-pub const HISTOGRAMS_PER_UNIT: u32 = 2;
+/// The most teams that count on each compute unit.
+pub const HISTOGRAMS_PER_UNIT: usize = 2;
 /// The keys whose bins a CPU computes, in vectors, before it counts any.
 pub const HOST_KEY_BATCH: usize = 128;
 /// The most counters that a CPU thread spends on copies of a few bins, and the most copies.
@@ -42,6 +40,11 @@ pub const HOST_KEYS_MIN: usize = 1 << 13;
 /// CPU threads share their counters if they would otherwise have more than the keys and than this.
 pub const HOST_PRIVATE_COUNTERS: usize = 1 << 20;
 
+/// The lanes that count keys on each compute unit. Only bytes leave registers for two full teams.
+pub const fn histogram_lanes_per_unit<T>() -> usize {
+    if size_of::<T>() == 1 { 2 * HISTOGRAM_LANES } else { HISTOGRAM_LANES }
+}
+
 /// The largest team of a power of two lanes, up to `wanted`.
 pub fn lanes(device: &Properties, wanted: usize) -> usize {
     1 << wanted.min(device.max_team_size).ilog2()
@@ -49,6 +52,9 @@ pub fn lanes(device: &Properties, wanted: usize) -> usize {
 
 /// Evaluates `$body` with `$items`, a constant, set to how many `$item`s a lane holds of a tile.
 macro_rules! with_items {
+    (histogram, $item:ty, $items:ident => $body:expr) => {
+        with_items!(@[4 => 16, 8 => 8, 32 => 2], $item, $items => $body)
+    };
     ($item:ty, $items:ident => $body:expr) => {
         with_items!(@[4 => 32, 8 => 16, 16 => 8, 32 => 4], $item, $items => $body)
     };

@@ -74,7 +74,7 @@ pub(super) fn look_back(device: &Properties) -> (Option<u32>, Order) {
 /// the first row whose size in bytes is at least that of `$value`, or else one.
 macro_rules! with_items {
     (reduce, $($rest:tt)*) => {
-        $crate::strategy::tuning::with_items!([4 => 16, 16 => 8, 64 => 2], $($rest)*)
+        $crate::strategy::tuning::with_items!([4 => 16, 16 => 8, 32 => 4, 64 => 2], $($rest)*)
     };
     // A lane's items are neighbours, so more of them spread a warp's load over more cache lines.
     (ordered_reduce, $($rest:tt)*) => {

@@ -1,6 +1,7 @@
 //! Reduction of each segment.
 
 mod host;
+mod ranges;
 mod runs;
 mod teams;
 

@@ -3,24 +3,22 @@
 //! A lane reduces a tiny segment and a warp a short one. Longer ones are listed in chunks, which a
 //! team reduces each; the team that ends a segment's last chunk combines them all, in order.
 
-use std::ops::Range;
-
 use granum::memory::Arena;
 use granum::reducer::Partial;
-use granum::team::{Group, Level};
 use granum::{
-    DeviceType, ExecutionSpace, Integer, MemorySpace, Operator, Plain, RawView, Reducer, Result,
-    Team, Teams, ViewRef, device, kernel,
+    DeviceType, ExecutionSpace, Integer, MemorySpace, Plain, RawView, Reducer, Result, Team, Teams,
+    ViewRef, device, kernel,
 };
 
+use super::ranges::{reduce_range, reduce_tiny};
 use super::{Call, LABEL, Reduction};
 use crate::access::{Sink, Source};
 use crate::segmented::audit::{
     Audit, Counters, audit_words, counter_bytes, expect_disjoint, settled, take_counters, together,
 };
 use crate::segmented::tuning::{
-    BATCHED_BYTES_MAX, LANE_REDUCE_MAX, REDUCE_BATCH, REDUCE_CHUNK, REDUCE_TEAMS_PER_UNIT,
-    TEAM_SIZE, WARP_REDUCE_ITEMS, WARP_REDUCE_MAX,
+    LANE_REDUCE_MAX, REDUCE_CHUNK, REDUCE_TEAMS_PER_UNIT, TEAM_SIZE, WARP_REDUCE_ITEMS,
+    WARP_REDUCE_MAX,
 };
 
 /// A part of a long segment. Those of one segment are listed in a row.
@@ -159,42 +157,6 @@ fn per_warp(len: usize, count: usize, width: usize) -> usize {
     (WARP_REDUCE_ITEMS as u32 / average as u32).min(width as u32) as usize
 }
 
-/// Reduces `item` over at most a chunk's `indices`. Where their order is free, a lane loads several
-/// before it combines any.
-#[device]
-fn reduce_range<O: Operator>(
-    group: Group<impl Level>,
-    indices: Range<usize>,
-    operator: O,
-    item: impl Fn(usize) -> O::Value,
-) -> O::Value {
-    if const { !O::COMMUTATIVE || size_of::<O::Value>() > BATCHED_BYTES_MAX } {
-        return group.reduce(indices, operator, |index| item(index));
-    }
-    let size = group.size();
-    let totals = group.map(|lane| {
-        let (mut first, mut total) = (indices.start + lane.rank(), operator.identity());
-        let mut left = indices.len() as i32 - lane.rank() as i32;
-        while left > 0 {
-            let batch: [O::Value; REDUCE_BATCH] =
-                std::array::from_fn(|step| match ((step * size) as i32) < left {
-                    true => item(first + step * size),
-                    false => operator.identity(),
-                });
-            let mut sum = batch[0];
-            #[unroll]
-            for step in 1..REDUCE_BATCH {
-                sum = operator.combine(sum, batch[step]);
-            }
-            total = operator.combine(total, sum);
-            first += REDUCE_BATCH * size;
-            left -= (REDUCE_BATCH * size) as i32;
-        }
-        total
-    });
-    group.reduce_lanes(&totals, |a, b| operator.combine(a, b))
-}
-
 /// Reduces the short segments among the first `count`, as the `rank`th of `teams` teams.
 ///
 /// # Safety
@@ -222,8 +184,8 @@ unsafe fn reduce_short<O: Integer, M: MemorySpace, S: Source, D, R: Reducer<S::I
                 }
                 let (begin, end) = audit.bounds(segment);
                 if end - begin <= LANE_REDUCE_MAX {
-                    let add = |total, index| operator.combine(total, reduction.item(index));
-                    reduction.finish(segment, (begin..end).fold(operator.identity(), add));
+                    let item = |index: usize| reduction.item(index);
+                    reduction.finish(segment, reduce_tiny(begin..end, operator, item));
                 }
                 (segment, begin, end)
             });

@@ -1,5 +1,6 @@
 //! Counting the keys in each bin.
 
+mod bytes;
 mod host;
 mod teams;
 
