@@ -78,15 +78,10 @@ impl<E: ExecutionSpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item>
             }
         });
         exec.launch_range(LABEL, segments.count().div_ceil(GROUP), list)?;
+        let found = kernel!(|_| count[[]]);
         // SAFETY: the caller of `Runs::reduce` vouches for the runs, and the long ones are listed.
         unsafe {
-            teams::reduce_listed(
-                exec,
-                Audit { segments, len, state },
-                Some(count),
-                chunks,
-                reduction,
-            )
+            teams::reduce_listed(exec, Audit { segments, len, state }, found, chunks, reduction)
         }
     }
 

@@ -6,8 +6,8 @@
 use granum::memory::Arena;
 use granum::reducer::Partial;
 use granum::{
-    DeviceType, ExecutionSpace, Integer, MemorySpace, Plain, RawView, Reducer, Result, Team, Teams,
-    ViewRef, device, kernel,
+    DeviceType, ExecutionSpace, Integer, Kernel, MemorySpace, Plain, RawView, Reducer, Result,
+    Team, Teams, device, kernel,
 };
 
 use super::ranges::{reduce_range, reduce_tiny};
@@ -108,10 +108,10 @@ pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
     exec.launch_range(LABEL, audit.count(), list)?;
     audit.finish(exec)?;
     // SAFETY: if the audit fails, this does not run.
-    unsafe { reduce_listed(exec, audit, None, chunks, reduction) }
+    unsafe { reduce_listed(exec, audit, kernel!(|all: usize| all), chunks, reduction) }
 }
 
-/// Reduces the segments or, given a `limit`, that many of them.
+/// Reduces the first segments: as many as `limit` gives for the number of all.
 ///
 /// # Safety
 ///
@@ -119,7 +119,7 @@ pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
 pub(super) unsafe fn reduce_listed<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
     exec: &E,
     audit: Audit<'_, impl Integer, E::Memory>,
-    limit: Option<ViewRef<'_, usize, 0, E::Memory>>,
+    limit: impl Kernel<(usize,), Output = usize>,
     chunks: Chunks<'_, E::Memory, Partial<R, S::Item>>,
     reduction: Reduction<S, impl Sink<Item = R::Value>, R, Partial<R, S::Item>>,
 ) -> Result<()> {
@@ -132,7 +132,7 @@ pub(super) unsafe fn reduce_listed<E: ExecutionSpace, S: Source, R: Reducer<S::I
         // SAFETY: each segment is short or is listed, and the teams share each kind.
         unsafe {
             if team.rank() >= long_teams {
-                let count = limit.map_or(audit.count(), |limit| limit[[]]);
+                let count = limit.call(audit.count());
                 reduce_short(
                     team,
                     (team.rank() - long_teams, short_teams),
