@@ -71,10 +71,9 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
                         (falls, holds) = (falls | is_lower, holds | !is_lower);
                     }
                 });
-                falls as u32 | (holds as u32) << 1
+                (falls, holds)
             });
-            let steps = team.reduce_lanes(&steps, |a, b| a | b);
-            let (falls, holds) = (steps & 1 != 0, steps & 2 != 0);
+            let (falls, holds) = team.reduce_lanes(&steps, |a, b| (a.0 | b.0, a.1 | b.1));
             if falls && holds {
                 return false;
             }

@@ -129,7 +129,7 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
     /// Sorts in the way that the keys allow.
     unsafe fn by_keys(&self, team: Team, runs: &Runs) {
         let len = team.size() * N;
-        // SAFETY: holes are read and written only in scratch memory, and all items are read before any is written.
+        // SAFETY: holes are neither read nor written, and all items are read before any is written.
         unsafe {
             let key_scratch = team.uninitialized_scratch::<K>(len);
             let value_scratch = team.uninitialized_scratch::<V>(len);
@@ -146,16 +146,12 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
                     (<K::Bits as Integer>::MAX, <K::Bits as Number>::ZERO);
                 let (mut falls, mut rises) = (false, false);
                 clear(team, lane, runs, table);
-                // Holes take part, to no effect: branches here would let a compiler put loads off.
-                #[unroll]
-                for item in 0..N {
-                    tile.values.offset(position(team, lane, item) as usize).write(values[item]);
-                    let (code, is_hole) = (self.coder.code(own[item]), runs[lane][item].is_hole());
-                    let low = if is_hole { <K::Bits as Integer>::MAX } else { code };
-                    let high = if is_hole { <K::Bits as Number>::ZERO } else { code };
-                    (falls, rises) = (falls | (low < greatest), rises | (high > least));
-                    (least, greatest) = (least.min(low), greatest.max(high));
-                }
+                each_member(team, lane, runs, |item, at, _| {
+                    tile.values.offset(at as usize).write(values[item]);
+                    let code = self.coder.code(own[item]);
+                    (falls, rises) = (falls | (code < greatest), rises | (code > least));
+                    (least, greatest) = (least.min(code), greatest.max(code));
+                });
                 *keys = own;
                 (least, greatest, falls as u32 | (rises as u32) << 1)
             });
