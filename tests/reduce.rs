@@ -163,6 +163,14 @@ fn compose(f: (u32, u32), g: (u32, u32)) -> (u32, u32) {
 }
 
 suite! {
+    fn neighbouring_items_keep_their_own_remainders_and_quotients(exec) {
+        let (len, table) = (10_007, (0..1500_u64).map(|i| i * i).collect::<Vec<_>>());
+        let expected: u64 = (0..len).map(|i| table[i % 31] * table[i / 7] + table[i % 1500]).sum();
+        let table = View::from_slice(exec, "table", &table)?;
+        let item = kernel!(|i: usize| table[i % 31] * table[i / 7] + table[i % table.len()]);
+        assert_eq!(exec.parallel_reduce(0..len, Sum, item)?, expected);
+    }
+
     fn u32_items(exec) { row::<u32, u32>(exec)? }
     fn i64_items(exec) { row::<i64, i64>(exec)? }
     fn i16_items_into_i32(exec) { row::<i16, i32>(exec)? }

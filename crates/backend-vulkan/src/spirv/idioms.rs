@@ -3,11 +3,12 @@
 //! | idiom | what that driver computes | what is hidden |
 //! |---|---|---|
 //! | `(a & 1) * b` | `b` for any `a` but zero | a factor that may be one masked bit |
+//! | `x[(i + 256) % 31]` after `x[i % 31]` | the first address again | the dividend, unless the divisor is a power of two |
 //! | a 64-bit sum that saturates | only its low word | the limit, and the sum in its test for a carry |
 
 use std::collections::{HashMap, HashSet};
 
-use granum_core::ir::Binary::{Add, And, Le, Lt, Min, Mul, MulHigh, Rem, Shl, Sub, Xor};
+use granum_core::ir::Binary::{Add, And, Div, Le, Lt, Min, Mul, MulHigh, Rem, Shl, Sub, Xor};
 use granum_core::ir::Scalar::U64;
 use granum_core::ir::{Constant, Operand, Operation, Program, Statement};
 
@@ -81,6 +82,10 @@ fn may_be_a_bit(operand: Operand, masked: &HashSet<Operand>) -> bool {
         || masked.contains(&operand)
 }
 
+fn is_power_of_two(operand: Operand) -> bool {
+    matches!(operand, Operand::Constant(constant) if constant.bits().is_power_of_two())
+}
+
 struct Hider {
     editor: Editor,
     masked: HashSet<Operand>,
@@ -93,6 +98,11 @@ impl Hider {
         match operation {
             Operation::Select(..) | Operation::Binary(Min, ..) => {
                 operation.map_operands(|operand| self.limit(operand))
+            }
+            Operation::Binary(op @ (Div | Rem), a, b)
+                if self.editor.program.type_of(a).is_integer() && !is_power_of_two(b) =>
+            {
+                Operation::Binary(op, self.veil(a, list), b)
             }
             Operation::Binary(op @ (Mul | MulHigh | Lt | Le), a, b) => {
                 let is_idiom = if op.is_comparison() { Self::tests_carry } else { Self::selects };
@@ -111,7 +121,7 @@ impl Hider {
     fn selects(&self, factor: Operand, other: Operand) -> bool {
         self.masked.contains(&factor)
             && self.editor.program.type_of(factor).is_integer()
-            && !matches!(other, Operand::Constant(constant) if constant.bits().is_power_of_two())
+            && !is_power_of_two(other)
     }
 
     fn tests_carry(&self, sum: Operand, other: Operand) -> bool {
