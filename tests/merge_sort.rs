@@ -23,14 +23,16 @@ fn coarsely_sorted(keys: &[i32]) -> Vec<i32> {
     sorted
 }
 
-/// Uniform, few distinct, sorted, reversed, all equivalent and sawtooth keys.
-fn distributions(len: usize) -> [Vec<i32>; 6] {
+/// Uniform, few distinct, sorted, reversed, all equivalent, sawtooth and falling keys, and falling
+/// ones with one tie at their end.
+fn distributions(len: usize) -> [Vec<i32>; 8] {
     let uniform = samples::<i32>(&mut rng(len as u64), len);
     let masked = |mask: i32| uniform.iter().map(|key| key & mask).collect::<Vec<_>>();
     let sorted = coarsely_sorted(&uniform);
     let sawtooth = (0..len as i32).map(|i| (i % 1000) << 7).collect();
     let reversed = sorted.iter().rev().copied().collect();
-    [masked(-1), masked(0x7ff), sorted, reversed, masked(0xff), sawtooth]
+    let falling = |least: i32| (0..len as i32).rev().map(|i| (i << 8).max(least)).collect();
+    [masked(-1), masked(0x7ff), sorted, reversed, masked(0xff), sawtooth, falling(0), falling(257)]
 }
 
 /// A struct too large for the usual tiles.

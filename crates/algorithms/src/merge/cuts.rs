@@ -5,7 +5,7 @@ use granum::{DeviceType, ExecutionSpace, MemorySpace, Plain, Result, Team, Teams
 use granum::{RawView, device, kernel};
 
 use super::path::{select, split};
-use super::tuning::{CUT_AHEAD, CUT_LANES, CUT_WAYS, CUT_WIDTH, MEDIUM};
+use super::tuning::{CUT_WAYS, CUT_WIDTH, cutters};
 use crate::access::Source;
 use crate::comparator::Comparator;
 
@@ -26,43 +26,67 @@ pub(super) struct Runs<const WAYS: usize> {
 
 #[device]
 impl<const WAYS: usize> Runs<WAYS> {
-    /// The starts and the ends of the runs of the group that `tile` is in.
-    fn around(&self, tile: usize) -> ([usize; WAYS], [usize; WAYS]) {
+    /// Where `run` starts in the group that `tile` is in, or for `WAYS` where the group ends.
+    fn bound(&self, tile: usize, run: usize) -> usize {
         let start = (tile & !(self.tiles_per_group - 1)) * self.tile_len;
-        let bound = |run: usize| match run < WAYS {
-            true => self.len.min(start + run * self.run_len),
-            false => self.len.min(start + self.tiles_per_group * self.tile_len),
-        };
-        (std::array::from_fn(|run| bound(run)), std::array::from_fn(|run| bound(run + 1)))
+        let group_len = self.tiles_per_group * self.tile_len;
+        self.len.min(start + if run < WAYS { run * self.run_len } else { group_len })
     }
 
-    /// The index in each run at which `tile` starts.
+    /// The starts and the ends of the runs of that group.
+    fn around(&self, tile: usize) -> ([usize; WAYS], [usize; WAYS]) {
+        let starts = std::array::from_fn(|run| self.bound(tile, run));
+        (starts, std::array::from_fn(|run| self.bound(tile, run + 1)))
+    }
+
+    /// How many items of its group's merge precede `tile`.
+    fn diagonal(&self, tile: usize) -> usize {
+        self.len.min(tile * self.tile_len) - self.around(tile).0[0]
+    }
+
+    /// Calls `found` with a number, a run, and the index in it at which the tile starts that is that
+    /// many after `first`. A lane searches two runs, and a warp more.
     fn search<T: Plain>(
         &self,
-        tile: usize,
-        get: impl Fn(usize) -> T,
-        less: impl Fn(T, T) -> bool,
-    ) -> [usize; WAYS] {
-        let (starts, ends) = self.around(tile);
-        let diagonal = self.len.min(tile * self.tile_len) - starts[0];
+        (team, first): (Team, usize),
+        (get, less): (&impl Fn(usize) -> T, &impl Fn(T, T) -> bool),
+        found: impl Fn(usize, usize, usize),
+        report_crossing: &impl Fn(),
+    ) {
         if const { WAYS == 2 } {
-            let overtakes = |a: usize, b: usize| less(get(starts[1] + b), get(starts[0] + a));
-            let lens = (ends[0] - starts[0], ends[1] - starts[1]);
-            let taken = split(diagonal, lens, CUT_WAYS, overtakes);
-            std::array::from_fn(|run| starts[run] + if run == 0 { taken } else { diagonal - taken })
-        } else if const { size_of::<T>() <= MEDIUM.1 } {
-            select::<T, WAYS, CUT_AHEAD>(diagonal, (starts, ends), get, less)
-        } else {
-            select::<T, WAYS, 1>(diagonal, (starts, ends), get, less)
+            return team.for_each_lane(|lane| {
+                let tile = first + lane.rank();
+                let ((starts, ends), diagonal) = (self.around(tile), self.diagonal(tile));
+                let overtakes = |a: usize, b: usize| less(get(starts[1] + b), get(starts[0] + a));
+                let lens = (ends[0] - starts[0], ends[1] - starts[1]);
+                let taken = split(diagonal, lens, CUT_WAYS, overtakes);
+                found(lane.rank(), 0, starts[0] + taken);
+                found(lane.rank(), 1, starts[1] + diagonal - taken);
+            });
         }
+        team.for_each_warp(CUT_WIDTH, |warp| {
+            let (tile, ahead) = (first + warp.rank(), CUT_WIDTH / WAYS);
+            let mut cursors = warp.map(|lane| self.bound(tile, lane.rank() / ahead));
+            let ends = warp.map(|lane| self.bound(tile, lane.rank() / ahead + 1));
+            let is_sound =
+                select::<T, WAYS>(warp, self.diagonal(tile), (&mut cursors, &ends), get, less);
+            warp.for_each_lane(|lane| {
+                if lane.rank() % ahead == 0 {
+                    found(warp.rank(), lane.rank() / ahead, cursors[lane]);
+                }
+                if !is_sound {
+                    report_crossing();
+                }
+            });
+        });
     }
 
-    /// Writes the shares of a team's tiles. A warp's last lane only finds where the tile before it
-    /// ends.
+    /// Writes the shares of a team's tiles. Its last search only finds where the tile before ends.
     ///
     /// # Safety
     ///
-    /// The source has these runs, and each team of one launch calls it.
+    /// The source has these runs, and each team of one launch calls it, which has the size that
+    /// [`cutters`] gives.
     unsafe fn cut<S: Source, M: MemorySpace>(
         &self,
         team: Team,
@@ -70,30 +94,33 @@ impl<const WAYS: usize> Runs<WAYS> {
         shares: RawView<'_, Shares<WAYS>, 1, M>,
         report_crossing: impl Fn(),
     ) {
-        // SAFETY: a search stays within its runs, and one lane writes for each tile.
-        team.for_each_warp(CUT_WIDTH, |warp| unsafe {
-            let first_tile = (team.rank() * warp.count() + warp.rank()) * (CUT_WIDTH - 1);
-            let starts = warp.map(|lane| {
-                let less = |a: S::Item, b: S::Item| comparator.less(a, b);
-                self.search(first_tile + lane.rank(), |index| source.get(index), less)
+        let searches = const { cutters(WAYS).1 };
+        let first = team.rank() * (searches - 1);
+        // SAFETY: a search stays within its runs and writes its own indices, and one lane writes for
+        // each tile.
+        unsafe {
+            let scratch = team.uninitialized_scratch::<usize>(searches * WAYS);
+            let index = |number: usize, run: usize| scratch.pointer().offset(number * WAYS + run);
+            let get = |index: usize| source.get(index);
+            let less = |a: S::Item, b: S::Item| comparator.less(a, b);
+            let found = |number: usize, run: usize, at: usize| index(number, run).write(at);
+            self.search((team, first), (&get, &less), found, &report_crossing);
+            team.for_each(first..shares.len().min(first + searches - 1), |tile| {
+                let start = |tile: usize, run: usize| *index(tile - first, run).as_ref();
+                let (starts, last) =
+                    (std::array::from_fn(|run| start(tile, run)), self.around(tile).1);
+                let is_last = (tile + 1) * self.tile_len >= last[WAYS - 1];
+                let lens = std::array::from_fn(|run| {
+                    let end = if is_last { last[run] } else { start(tile + 1, run) };
+                    let len = end - start(tile, run);
+                    if len > self.tile_len {
+                        report_crossing();
+                    }
+                    len as u32
+                });
+                shares.write_unchecked(tile, Shares { starts, lens });
             });
-            let next = warp.shuffle_down(&starts, 1);
-            warp.for_each_lane(|lane| {
-                let tile = first_tile + lane.rank();
-                if lane.rank() < CUT_WIDTH - 1 && tile < shares.len() {
-                    let (starts, last) = (starts[lane], self.around(tile).1);
-                    let is_last = (tile + 1) * self.tile_len >= last[WAYS - 1];
-                    let lens = std::array::from_fn(|run| {
-                        let len = (if is_last { last[run] } else { next[lane][run] }) - starts[run];
-                        if len > self.tile_len {
-                            report_crossing();
-                        }
-                        len as u32
-                    });
-                    shares.write_unchecked(tile, Shares { starts, lens });
-                }
-            });
-        });
+        }
     }
 }
 
@@ -160,11 +187,11 @@ impl<'a, M: MemorySpace, const WAYS: usize> Cuts<'a, M, WAYS> {
         (runs, number): (Runs<WAYS>, usize),
     ) -> Result<()> {
         let (shares, crossed) = (self.shares.raw(), self.crossed.raw());
-        let teams = shares.len().div_ceil(CUT_LANES / CUT_WIDTH * (CUT_WIDTH - 1));
+        let (lanes, searches) = cutters(WAYS);
         // SAFETY: the caller vouches for the source and for the flag, which is written atomically.
         let cut = kernel!("merge: cut", |team: Team| unsafe {
             runs.cut(team, items, shares, || crossed.pointer().offset(number).store(1));
         });
-        exec.parallel_for(Teams::new(teams, CUT_LANES), cut)
+        exec.parallel_for(Teams::new(shares.len().div_ceil(searches - 1), lanes), cut)
     }
 }

@@ -2,13 +2,14 @@
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use granum::{ExecutionSpace, Plain, Result, Workers, kernel, share, zeroed};
 
 use super::network::sort_stably;
 use super::pass::Pass;
 use super::path::{BINARY, split};
-use super::tuning::{HOST_LEAF, host_tasks};
+use super::tuning::{HOST_LEAF, HOST_ORDER_BLOCK, host_tasks};
 use crate::access::{Sink, Source};
 use crate::comparator::Comparator;
 
@@ -111,6 +112,10 @@ impl<T: Plain, B: Source<Item = T> + Sink, C: Comparator<T>> Pass<B, B, C> {
     /// long, and apart from the sink unless there is only a leaf to sort.
     pub unsafe fn sort_on(self, workers: &dyn Workers, spare: B) {
         let chunks = host_tasks(self.len, workers.count());
+        // SAFETY: the caller vouches for the source.
+        if self.len > HOST_ORDER_BLOCK && unsafe { self.sort_if_monotone(workers, chunks) } {
+            return;
+        }
         let start = |chunk: usize| share(self.len, chunks, chunk).start;
         let (mut sorted, mut other) =
             if chunks.ilog2().is_multiple_of(2) { (self.to, spare) } else { (spare, self.to) };
@@ -128,6 +133,44 @@ impl<T: Plain, B: Source<Item = T> + Sink, C: Comparator<T>> Pass<B, B, C> {
                 Self { from: sorted, to: other, ..self }.merge_on(workers, pairs, 2 * run);
                 (sorted, other) = (other, sorted);
             }
+        }
+    }
+
+    /// Sorts and returns true if the items never fall, or always do. They are more than a block.
+    unsafe fn sort_if_monotone(&self, workers: &dyn Workers, chunks: usize) -> bool {
+        let (len, last) = (self.len, self.len - 1);
+        // SAFETY: indices are in range. Each item, or mirrored pair, is read and written by one task.
+        unsafe {
+            let falls = |at: usize| self.comparator.less(self.from.get(at + 1), self.from.get(at));
+            let is_reversed = falls(0);
+            let agrees =
+                |block: Range<usize>| block.fold(true, |all, at| all & (falls(at) == is_reversed));
+            if !agrees(0..HOST_ORDER_BLOCK) {
+                return false;
+            }
+            let is_monotone = AtomicBool::new(true);
+            workers.run(chunks, &|chunk| {
+                let Range { start, end } = share(last, chunks, chunk);
+                let mut starts = (start..end).step_by(HOST_ORDER_BLOCK);
+                if !starts.all(|start| agrees(start..end.min(start + HOST_ORDER_BLOCK))) {
+                    is_monotone.store(false, Ordering::Relaxed);
+                }
+            });
+            if !is_monotone.into_inner() {
+                return false;
+            }
+            workers.run(chunks, &|chunk| {
+                let Self { from, to, .. } = *self;
+                if !is_reversed {
+                    return share(len, chunks, chunk).for_each(|at| to.set(at, from.get(at)));
+                }
+                for at in share(len.div_ceil(2), chunks, chunk) {
+                    let (front, back) = (from.get(at), from.get(last - at));
+                    to.set(at, back);
+                    to.set(last - at, front);
+                }
+            });
+            true
         }
     }
 

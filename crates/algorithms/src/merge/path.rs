@@ -1,6 +1,6 @@
 //! Merge paths: where a merge can be cut into independent parts.
 
-use granum::{Integer, Plain, device};
+use granum::{Integer, Plain, Private, Warp, device};
 
 /// The `ways` of a search that does the least work.
 pub(super) const BINARY: u32 = 2;
@@ -37,48 +37,78 @@ pub(super) fn split<I: Integer>(
     low
 }
 
-/// Where the first `diagonal` items of a stable merge of several runs end in each of them.
+/// Advances a warp's cursors past the first `wanted` items of a stable merge of `WAYS` runs. Returns
+/// false if `less` turns out to be inconsistent.
 ///
-/// The runs are `starts[i]..ends[i]` among the indices of `get`, and have that many items. The
-/// results lie in them and account for exactly `diagonal` items, whatever `less` answers.
+/// Each run has an equal share of the lanes, a power of two, which hold its cursor and its end among
+/// the indices of `get`. The runs have that many items. If it returns true, the cursors are within
+/// their runs and have passed exactly that many, whatever `less` has answered.
 ///
-/// Of the items a stride ahead in each run, the least has fewer than `WAYS` strides before it. While
-/// that many are wanted, its run can advance. Each wait for memory serves `AHEAD` such steps, and
-/// strides are powers of two so that neighbouring searches read the same items.
+/// The lanes sample their runs a stride apart. If `n` samples precede one, at most
+/// `n * stride + WAYS * (stride - 1)` items do; if more are wanted, its run can advance past it.
+/// Strides are powers of two, so that neighbouring searches read the same items.
 #[device]
-pub(super) fn select<T: Plain, const WAYS: usize, const AHEAD: usize>(
-    diagonal: usize,
-    (starts, ends): ([usize; WAYS], [usize; WAYS]),
+pub(super) fn select<T: Plain, const WAYS: usize>(
+    warp: Warp,
+    mut wanted: usize,
+    (cursors, ends): (&mut Private<usize>, &Private<usize>),
     get: impl Fn(usize) -> T,
     less: impl Fn(T, T) -> bool,
-) -> [usize; WAYS] {
-    let (mut cursors, mut wanted) = (starts, diagonal);
+) -> bool {
+    let ahead = warp.size() / WAYS;
     while wanted > 0 {
-        let stride = 1_usize << ((wanted - 1) / WAYS + 1).ilog2();
-        let mut queues: [[T; AHEAD]; WAYS] = std::array::from_fn(|run| {
-            std::array::from_fn(|step| get(ends[run].min(cursors[run] + (step + 1) * stride) - 1))
-        });
-        for _ in 0..AHEAD {
-            if wanted <= WAYS * (stride - 1) {
-                break;
-            }
-            let (mut winner, mut least) = (WAYS as u32, queues[0][0]);
-            #[unroll]
-            for run in 0..WAYS {
-                let wins = (winner == WAYS as u32) | less(queues[run][0], least);
-                if wins & (cursors[run] + stride <= ends[run]) {
-                    (winner, least) = (run as u32, queues[run][0]);
-                }
-            }
-            #[unroll]
-            for run in 0..WAYS {
-                if winner == run as u32 {
-                    cursors[run] += stride;
-                    queues[run] = std::array::from_fn(|at| queues[run][(at + 1).min(AHEAD - 1)]);
-                }
-            }
-            wanted -= stride;
+        // A run has lanes for twice its even share of what is wanted.
+        let bits = usize::BITS - ((wanted - 1) / (warp.size() / 2)).leading_zeros();
+        let stride = 1_usize << bits;
+        let room = (((wanted - 1 - WAYS * (stride - 1)) >> bits) + 1) as u32;
+        let reach = warp.map(|lane| cursors[lane] + (lane.rank() % ahead + 1) * stride);
+        let samples = warp.map(|lane| get(reach[lane].min(ends[lane]) - 1));
+        let present = warp.ballot(&warp.map(|lane| reach[lane] <= ends[lane]));
+        let ranks = rank_samples::<T, WAYS>(warp, (&samples, present), &less);
+        let passed = present & warp.ballot(&warp.map(|lane| ranks[lane] < room));
+        if passed == 0 || passed.count_ones() > room {
+            break;
         }
+        warp.update(&mut *cursors, |lane, cursor| {
+            let own = (passed >> (lane.rank() / ahead * ahead)) & ((1 << ahead) - 1);
+            *cursor += own.count_ones() as usize * stride;
+        });
+        wanted -= passed.count_ones() as usize * stride;
     }
-    cursors
+    wanted == 0
+}
+
+/// How many of the `present` samples precede each. It is at least the warp's size for one that
+/// samples beyond the warp's may precede too.
+#[device]
+fn rank_samples<T: Plain, const WAYS: usize>(
+    warp: Warp,
+    (samples, present): (&Private<T>, u64),
+    less: &impl Fn(T, T) -> bool,
+) -> Private<u32> {
+    let ahead = warp.size() / WAYS;
+    let mut ranks = warp.map(|lane| (lane.rank() % ahead) as u32);
+    #[unroll]
+    for turn in 1..WAYS {
+        // A binary search of another run's lanes.
+        let mut next = warp.map(|lane| (lane.rank() / ahead + turn) % WAYS * ahead);
+        #[unroll]
+        for level in 0..ahead.ilog2() {
+            let half = ahead >> (level + 1);
+            let probes = warp.map(|lane| next[lane] + half - 1);
+            let others = warp.shuffle(samples, &probes);
+            warp.update(&mut next, |lane, next| {
+                let (own, other) = (samples[lane], others[lane]);
+                let is_earlier = *next < lane.rank();
+                let (a, b) = if is_earlier { (own, other) } else { (other, own) };
+                let precedes = (less(a, b) != is_earlier) & ((present >> probes[lane]) & 1 != 0);
+                *next += if precedes { half } else { 0 };
+            });
+        }
+        warp.update(&mut ranks, |lane, rank| {
+            let count = next[lane] % ahead;
+            *rank += (if count == ahead - 1 { warp.size() } else { count }) as u32;
+        });
+    }
+    ranks
 }

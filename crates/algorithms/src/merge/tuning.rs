@@ -25,13 +25,18 @@ const LANES_PER_SPARE: usize = 64;
 /// registers; wider items need more of those.
 const RESIDENT_SORT_LANES: usize = 1536;
 const RESIDENT_MERGE_LANES: usize = 2048;
-/// The lanes of a team that cuts merges into tiles, and of its warps.
-pub(super) const CUT_LANES: usize = 64;
-pub(super) const CUT_WIDTH: usize = 16;
-/// The parts that a cut of two runs divides its range into for each wait for memory.
+/// The lanes of a team that cuts merges of two runs into tiles.
+const CUT_LANES: usize = 64;
+/// The parts that such a cut divides its range into for each wait for memory.
 pub(super) const CUT_WAYS: u32 = 4;
-/// The items of each run that a cut of more runs reads for each wait, unless they are wide.
-pub(super) const CUT_AHEAD: usize = 4;
+/// The lanes that share a cut of more runs, and the cuts of their team.
+pub(super) const CUT_WIDTH: usize = 32;
+const CUT_WARPS: usize = 8;
+
+/// The lanes of a team that cuts merges of `ways` runs, and the cuts that it searches for.
+pub(super) const fn cutters(ways: usize) -> (usize, usize) {
+    if ways == 2 { (CUT_LANES, CUT_LANES) } else { (CUT_WARPS * CUT_WIDTH, CUT_WARPS) }
+}
 
 /// The fewest items whose ranks repay a second launch.
 const RANKED_MIN: usize = 2048;
@@ -43,6 +48,8 @@ pub(super) const RANK_BATCH: usize = 16;
 
 /// The items that a CPU sorts with a network.
 pub(super) const HOST_LEAF: usize = 8;
+/// The neighbours that a CPU compares at a time to see whether its input is in order.
+pub(super) const HOST_ORDER_BLOCK: usize = 64;
 /// The fewest items that repay a task of their own.
 const HOST_TASK_ITEMS: usize = 2048;
 /// Tasks for each thread, which even out their loads.
