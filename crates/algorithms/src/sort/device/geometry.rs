@@ -147,7 +147,9 @@ impl Geometry {
         let min_stride = capacity.div_ceil(STRIDE_DIVISOR);
         let max_stride = len.div_ceil(resident(finish)).clamp(min_stride, capacity);
         let runs = len.div_ceil(min_stride);
-        let is_onesweep = device.forward_progress && onesweep::can_count(len, tiles, places);
+        let is_onesweep = device.forward_progress
+            && onesweep::can_count(len, tiles, places)
+            && onesweep::is_frugal(pass.size * items * (key_bytes + value_bytes), digit_bits);
         let (chunk_step, chunks) = match is_onesweep {
             true => (count.size * COUNTED_ITEMS, resident(count)),
             false => (pass.size * items, resident(pass)),

@@ -11,7 +11,7 @@ use granum::{DeviceType, Lane, Plain, Team, device};
 use super::geometry::digit_bits;
 use super::job::{Job, Signal};
 use super::pass::Round;
-use super::tuning::LOOK_BACK;
+use super::tuning::{LEDGER_DIVISOR, LOOK_BACK};
 use crate::sort::RadixKey;
 
 /// The bits of a ledger's word that hold a count. The other two say what it counts.
@@ -21,6 +21,11 @@ const COUNT_MASK: u32 = (1 << COUNT_BITS) - 1;
 /// Whether counts fit the ledger, and tickets a word.
 pub fn can_count(len: usize, tiles: usize, places: u32) -> bool {
     len.max(tiles.saturating_mul(places as usize + 1)) <= COUNT_MASK as usize
+}
+
+/// Whether a row of the ledger is small beside its tile.
+pub fn is_frugal(tile_bytes: usize, digit_bits: u32) -> bool {
+    size_of::<u32>() << digit_bits <= tile_bytes / LEDGER_DIVISOR
 }
 
 /// The ledger in one pass. Its tags differ from the one that the pass before left in every word, so

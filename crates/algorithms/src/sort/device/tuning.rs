@@ -23,6 +23,8 @@ pub const LOOK_BACK: usize = 8;
 pub const SUMMED_ROWS: usize = 16;
 /// A chunked pass in teams of at most this many lanes has registers to spare.
 pub const ROOMY_LANES: usize = 256;
+/// A onesweep's ledger takes at most the items' bytes over this. Smaller items are sorted in chunks.
+pub const LEDGER_DIVISOR: usize = 11;
 
 /// The fewest passes that are worth replacing by a finish.
 pub const SAVED_PASSES: u32 = 2;
