@@ -150,6 +150,8 @@ impl Geometry {
         let is_onesweep = device.forward_progress
             && onesweep::can_count(len, tiles, places)
             && onesweep::is_frugal(pass.size * items * (key_bytes + value_bytes), digit_bits);
+        let pass =
+            if is_real || !is_onesweep { tuning::with_more_registers(device, pass) } else { pass };
         let (chunk_step, chunks) = match is_onesweep {
             true => (count.size * COUNTED_ITEMS, resident(count)),
             false => (pass.size * items, resident(pass)),

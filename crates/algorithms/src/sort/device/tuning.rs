@@ -135,6 +135,12 @@ pub fn shapes(device: &Properties, len: usize, has_values: bool) -> Shapes {
     Shapes { count, pass, finish }
 }
 
+/// The teams of a pass that needs more registers than three teams of the widest warps leave: a
+/// chunked one, or one over [levels](super::levels).
+pub fn with_more_registers(device: &Properties, pass: Shape) -> Shape {
+    if device.warp_width >= 64 { Shape { per_unit: pass.per_unit.min(2), ..pass } } else { pass }
+}
+
 /// Calls `$with!(long, short)` with the items for each lane, for keys and values of `$bytes` bytes.
 /// They are odd, or keys that count up would all be staged in one bank.
 macro_rules! with_items {
