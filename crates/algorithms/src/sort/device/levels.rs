@@ -46,8 +46,8 @@ impl Levels {
         }
         let pairs = team.map(|lane| {
             // SAFETY: the index is below the length.
-            let real =
-                |number| unsafe { *keys.offset(sample_index(number, len)).as_ref() }.to_real();
+            let key = |number| unsafe { *keys.offset(sample_index(number, len)).as_ref() };
+            let real = |number: usize| key(number).to_real();
             let (a, b) = (real(lane.rank()), real(lane.rank() * lane.rank() + team.size()));
             match (a - b).is_finite() {
                 true => (a.min(b), a.max(b), (a - b).abs()),
