@@ -4,8 +4,23 @@
 
 #include "openmp.h"
 
+constexpr u64 BLOCK = 4096;
+
 Array<double> summands(u64 len) {
     return {len, [](u64 i) { return summand(0, i); }};
+}
+
+// GCC vectorises a reduction well only if it may reassociate it.
+__attribute__((optimize("fast-math"))) double sum(const double *x, u64 len) {
+    double total = 0;
+    for (u64 i = 0; i < len; i++) total += x[i];
+    return total;
+}
+
+__attribute__((optimize("fast-math"))) double least_of(const double *x, u64 len) {
+    double least = x[0];
+    for (u64 i = 0; i < len; i++) least = x[i] < least ? x[i] : least;
+    return least;
 }
 
 Reply least(u64 len) {
@@ -13,8 +28,8 @@ Reply least(u64 len) {
     double result;
     double time = host_time([&result, len, x = x.data] {
         double least = INFINITY;
-#pragma omp parallel for simd schedule(static) reduction(min : least)
-        for (u64 i = 0; i < len; i++) least = x[i] < least ? x[i] : least;
+#pragma omp parallel for schedule(static) reduction(min : least)
+        for (u64 i = 0; i < len; i += BLOCK) least = std::min(least, least_of(x + i, std::min(BLOCK, len - i)));
         result = least;
     });
     return {time, digest_term(0, result)};
@@ -44,10 +59,7 @@ Reply segmented_sum(u64 len) {
     double time = host_time([count = sums.len, offsets = offsets.data(), x = x.data, sums = sums.data] {
 #pragma omp parallel for schedule(guided)
         for (u64 segment = 0; segment < count; segment++) {
-            double total = 0;
-#pragma omp simd reduction(+ : total)
-            for (u64 i = offsets[segment]; i < offsets[segment + 1]; i++) total += x[i];
-            sums[segment] = total;
+            sums[segment] = sum(x + offsets[segment], offsets[segment + 1] - offsets[segment]);
         }
     });
     return {time, sums.digest()};

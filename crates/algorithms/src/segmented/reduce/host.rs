@@ -37,8 +37,12 @@ pub(super) unsafe fn reduce_each<S: Source, R: Reducer<S::Item>>(
     // SAFETY: the segments are in range.
     let item = move |index| unsafe { reduction.item(index) };
     let huge = audit.for_each_on_host(workers, HOST_SERIAL_MAX, &|_, segment, items| {
+        let total = match items.len() < 2 * HOST_ACCUMULATORS {
+            true => chained(operator, operator.identity(), items, item),
+            false => pairwise(operator, items, item),
+        };
         // SAFETY: each segment comes once.
-        unsafe { reduction.finish(segment, pairwise(operator, items, item)) }
+        unsafe { reduction.finish(segment, total) }
     });
     for (segment, items) in huge {
         // SAFETY: as above.
@@ -85,5 +89,16 @@ fn pairwise<O: Operator>(
         }
         total = sums.into_iter().fold(total, combine);
     }
-    (next..end).map(item).fold(total, combine)
+    chained(operator, total, next..end, item)
+}
+
+/// Combines `total` with each item in turn. Tiny segments cost no call.
+#[inline(always)]
+fn chained<O: Operator>(
+    operator: O,
+    total: O::Value,
+    indices: Range<usize>,
+    item: impl Fn(usize) -> O::Value,
+) -> O::Value {
+    indices.fold(total, |total, index| operator.combine(total, item(index)))
 }
