@@ -213,6 +213,13 @@ suite! {
         let x = View::from_slice(exec, "x", &[3_i16, -7, 9, -7, 9])?;
         assert_eq!(reduce(exec, &x, MinMax)?, (-7, 9));
         assert_eq!(reduce(exec, &x, ArgMinMax)?, (Some((1, -7)), Some((2, 9))));
+        // The least is among the items that fill no vector, and the greatest has ties.
+        let mut items: Vec<i16> = (0..70_003).map(|i| (i % 30_011) as i16).collect();
+        items[70_002] = -1;
+        let x = View::from_slice(exec, "x", &items)?;
+        assert_eq!(reduce(exec, &x, ArgMinMax)?, (Some((70_002, -1)), Some((30_010, 30_010))));
+        let both = exec.parallel_reduce(0..70_003, (Sum, Sum), kernel!(|i| (1_usize, i)))?;
+        assert_eq!(both, (70_003, 70_003 * 70_002 / 2), "each item counts once");
     }
 
     fn an_initial_value_counts_once(exec) {

@@ -74,10 +74,9 @@ impl<const N: usize> Tile<N> {
             #[unroll]
             for item in 0..N {
                 let index = self.index(team, lane, item);
-                // SAFETY: the caller vouches for it.
-                if self.has(team, lane, item)
-                    && unsafe { condition.holds(source, index, items[lane][item]) }
-                {
+                // SAFETY: the caller vouches for the items that the tile has.
+                let holds = || unsafe { condition.holds(source, index, items[lane][item]) };
+                if self.has(team, lane, item) && holds() {
                     marks |= 1 << item;
                 }
             }

@@ -6,8 +6,8 @@
 use granum::memory::Arena;
 use granum::space::Reduction;
 use granum::{
-    ExecutionSpace, MemorySpace, Plain, Private, Properties, Reducer, Result, Sum, Team, TeamShape,
-    device, kernel,
+    ExecutionSpace, MemorySpace, Plain, Prefix, Private, Properties, Reducer, Result, Sum, Team,
+    TeamShape, device, kernel,
 };
 
 use super::ledger::{Entry, Ledger};
@@ -152,12 +152,10 @@ unsafe fn sum_before<E: ExecutionSpace>(
         workspace: Some(arena),
     };
     // SAFETY: each index is in range and comes once.
-    exec.launch_scan(
-        scan,
-        None,
-        true,
-        kernel!(|tile, sum| unsafe { counts.write_unchecked(tile, sum.exclusive) }),
-    )
+    let write = kernel!(|tile: usize, sum: Prefix<usize>| unsafe {
+        counts.write_unchecked(tile, sum.exclusive)
+    });
+    exec.launch_scan(scan, None, true, write)
 }
 
 /// Posts that `kept` items of a tile are kept, and returns how many are before it.
