@@ -57,7 +57,8 @@ pub fn sort_by_key<E: ExecutionSpace>(
 /// A stable radix sort with options. Keys and values each take any form of [`IntoColumn`].
 ///
 /// It reads nothing back to the host, so a graph can capture it. Its workspace is one copy of the
-/// items and a few percent more, and a further copy of a sink that is not contiguous.
+/// items and a few percent more, and a further copy of a sink that is not contiguous. A GPU moves
+/// values of more than 16 bytes by their indices, which take 16 more bytes for each.
 ///
 /// ```
 /// # use granum::prelude::*;
