@@ -191,7 +191,7 @@ macro_rules! rows {
     ($($name:ident: $key:ty, $value:ty, $by:expr, $lengths:expr $(, $always:ident)?;)*) => {
         suite! {$(
             fn $name(exec) {
-                if !is_reduced(exec) || stringify!($($always)?) == "always" {
+                if !skips_rows(exec) || stringify!($($always)?) == "always" {
                     four_ways::<E, $key, $value>(exec, &$by, $lengths)?;
                 }
             }

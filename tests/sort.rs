@@ -253,7 +253,7 @@ suite! {
             ($($ty:ty),*) => { $(check_extremes(exec, <$ty>::MIN, <$ty>::MAX)?;)* };
         }
         each!(u8, u32, i64, f16, f32);
-        if !is_reduced(exec) {
+        if !skips_rows(exec) {
             each!(i8, i16, u16, i32, u64, isize, usize, bf16, f64);
         }
     }
@@ -338,7 +338,7 @@ suite! {
             )*};
         }
         each!(check_keys u8, UP; check_keys i64, DOWN;);
-        if !is_reduced(exec) {
+        if !skips_rows(exec) {
             each!(check_keys f16, DOWN; check_keys f64, UP; check_keys i32, UP;);
             each!(check_pairs i16, DOWN; check_pairs u32, UP; check_pairs u64, DOWN;);
         }
@@ -346,7 +346,7 @@ suite! {
 
     fn only_the_chosen_bits_count(exec) {
         let rng = &mut rng(3);
-        if !is_reduced(exec) {
+        if !skips_rows(exec) {
             let (keys, by) = (samples::<u64>(rng, 1_000_000), By { bits: Some(7..64), ..UP });
             check_pairs(exec, &keys, (&by, Automatic), "a million")?;
             check_keys(exec, &keys, (&by, Automatic), "a million")?;

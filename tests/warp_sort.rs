@@ -149,7 +149,7 @@ suite! {
 
     fn warps_sort_structs(exec) {
         Case::<32, 2>::rising(256).check::<Pair<f32>, u64>(exec)?;
-        if !is_reduced(exec) {
+        if !skips_rows(exec) {
             Case::<32, 4>::rising(256).check::<Pair<f32>, i32>(exec)?;
             Case::<32, 8>::rising(256).check::<Pair<f32>, i32>(exec)?;
         }
@@ -158,7 +158,7 @@ suite! {
     fn warps_sort_any_number_of_items_a_lane(exec) {
         Case::<8, 4>::rising(256).check::<i64, i16>(exec)?;
         Case::<1, 5>::rising(3).check::<u8, i32>(exec)?;
-        if !is_reduced(exec) {
+        if !skips_rows(exec) {
             Case::<32, 7> { team_size: 256, falls: true }.check::<i32, Pair<i16>>(exec)?;
         }
     }

@@ -28,9 +28,16 @@ macro_rules! suite {
     )*};
 }
 
-/// Whether to run only a covering subset at small sizes: on an emulated device, unless
-/// `GRANUM_TEST_FULL` is set.
+/// Whether to run at small sizes: on an emulated device, unless `GRANUM_TEST_FULL` asks for more
+/// than `rows`.
 pub fn is_reduced(exec: &impl ExecutionSpace) -> bool {
+    let is_full = std::env::var_os("GRANUM_TEST_FULL").is_some_and(|extent| extent != "rows");
+    exec.properties().kind == DeviceKind::Emulated && !is_full
+}
+
+/// Whether to run only the rows that cover every code path: on an emulated device, unless
+/// `GRANUM_TEST_FULL` is set.
+pub fn skips_rows(exec: &impl ExecutionSpace) -> bool {
     exec.properties().kind == DeviceKind::Emulated && std::env::var_os("GRANUM_TEST_FULL").is_none()
 }
 
