@@ -1,5 +1,6 @@
 //! Filling a view with normally distributed floats.
 
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use granum::{Error, ExecutionSpace, Real, Result, bit_cast, device, kernel};
@@ -101,13 +102,44 @@ pub(super) fn box_muller<W: Real + Uniform>(distance: W::Word, direction: W::Wor
         (W::from_f64(1.0 / (1_u64 << digits) as f64), W::from_f64(FRAC_PI_2));
     let high = |bits: W::Word| -> W { (bits >> (W::Word::BITS - digits)).cast() };
     // The logarithm's argument is exact and never 0.
-    let radius = (W::from_f64(-2.0) * high(distance).mul_add(-unit, W::ONE).ln()).sqrt();
+    let fraction = high(distance).mul_add(-unit, W::ONE);
+    let radius = if const { size_of::<W>() == size_of::<f64>() } {
+        (W::from_f64(-2.0) * fraction.ln()).sqrt()
+    } else {
+        squared_radius(fraction.cast()).sqrt().cast()
+    };
     let (sine, cosine) =
         sin_cos_near_zero(high(direction).mul_add(unit * quarter_turn, W::from_f64(-FRAC_PI_4)));
     // The two lowest bits pick the quarter of the circle.
     let radius: W = bit_cast(bit_cast::<W, W::Word>(radius) ^ direction << (W::Word::BITS - 1));
     let (x, y) = if direction.cast::<u32>() & 2 == 0 { (cosine, sine) } else { (sine, cosine) };
     (radius * x, radius * y)
+}
+
+/// A minimax fit of (2 f − 2 ln(1 + f)) / f² for 1 + f in √½..√2, from the highest power down.
+const LOGARITHM: [f32; 8] = [
+    -0.174_696_82,
+    0.286_150_52,
+    -0.298_359_5,
+    0.331_410_17,
+    -0.399_241_45,
+    0.500_035_1,
+    -0.666_679,
+    0.999_999_8,
+];
+
+/// −2 ln x for a normal, positive x, which spares it the special cases of `ln`.
+#[device]
+#[inline]
+fn squared_radius(x: f32) -> f32 {
+    let bits = x.to_bits() as i32;
+    let exponent = (bits - const { FRAC_1_SQRT_2.to_bits() as i32 }) & -(1 << 23);
+    let (f, mut fit) = (f32::from_bits((bits - exponent) as u32) - 1.0, LOGARITHM[0]);
+    #[unroll]
+    for term in 1..LOGARITHM.len() {
+        fit = fit.mul_add(f, LOGARITHM[term]);
+    }
+    (exponent as f32).mul_add(const { -2.0 * LN_2 / (1 << 23) as f32 }, fit.mul_add(f, -2.0) * f)
 }
 
 /// 1/n!, for the terms that reach an `f64`'s precision at π/4.
@@ -134,4 +166,19 @@ fn sin_cos_near_zero<W: Real>(angle: W) -> (W, W) {
         cosine = cosine.mul_add(step, W::from_f64(TAYLOR[power]));
     }
     (sine * angle, cosine)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_squared_radius_is_within_two_ulp() {
+        assert_eq!(squared_radius(1.0), 0.0);
+        for step in 1..1 << f32::MANTISSA_DIGITS {
+            let x = step as f32 / (1 << f32::MANTISSA_DIGITS) as f32;
+            let (found, exact) = (f64::from(squared_radius(x)), -2.0 * f64::from(x).ln());
+            assert!((found - exact).abs() < 2.0 * f64::from(f32::EPSILON) * exact, "{x}: {found}");
+        }
+    }
 }
