@@ -66,6 +66,8 @@ pub(super) struct Tiling {
     pub sort_lanes: usize,
     merge_lanes: usize,
     items: usize,
+    /// The lanes whose tiles fit in a compute unit's scratch memory.
+    fitting_lanes: usize,
 }
 
 impl Tiling {
@@ -95,7 +97,8 @@ impl Tiling {
         };
         let sizes = ((WAYS / 2).ilog2()..=most.ilog2()).rev().map(|bits| 1 << bits);
         let sort_lanes = sizes.into_iter().find(fits).unwrap_or(WAYS / 2);
-        Self { sort_lanes, merge_lanes: sort_lanes.min(MERGE_LANES), items }
+        let fitting_lanes = device.large_scratch_bytes / (items * size_of::<T>()).max(1);
+        Self { sort_lanes, merge_lanes: sort_lanes.min(MERGE_LANES), items, fitting_lanes }
     }
 
     pub fn sort_tile(&self) -> usize {
@@ -117,7 +120,9 @@ impl Tiling {
     }
 
     fn teams(&self, count: usize, lanes: usize, resident: usize) -> Teams<Range<usize>> {
-        let per_unit = if self.items == NARROW.0 { resident.div_ceil(lanes) } else { 0 };
+        // Asking for more teams than scratch memory admits would only cost registers.
+        let most = resident.div_ceil(lanes).min(self.fitting_lanes / lanes);
+        let per_unit = if self.items == NARROW.0 { most } else { 0 };
         Teams::new(count, lanes).per_unit(per_unit as u32).large_scratch()
     }
 

@@ -138,7 +138,8 @@ fn window_shape<K, V>(device: &Properties, average: usize) -> Shape {
     let steps = fitting.min(most).min(device.max_team_size) / WINDOW_LANE_STEP;
     let size = steps.max(1) * WINDOW_LANE_STEP;
     // Asking for more teams than scratch memory admits would only cost registers.
-    Shape { size, per_unit: (WINDOW_RESIDENT_LANES / most).min(fitting / size).max(1) as u32 }
+    let per_unit = (WINDOW_RESIDENT_LANES / most).min(fitting / size).max(1) as u32;
+    tuning::with_more_registers(device, Shape { size, per_unit })
 }
 
 pub(super) fn sizes<K: RadixKey, V: Plain, U: Tune>(

@@ -135,10 +135,10 @@ pub fn shapes(device: &Properties, len: usize, has_values: bool) -> Shapes {
     Shapes { count, pass, finish }
 }
 
-/// The teams of a pass that needs more registers than three teams of the widest warps leave: a
-/// chunked one, or one over [levels](super::levels).
-pub fn with_more_registers(device: &Properties, pass: Shape) -> Shape {
-    if device.warp_width >= 64 { Shape { per_unit: pass.per_unit.min(2), ..pass } } else { pass }
+/// The teams of a kernel that needs more registers than three teams of the widest warps leave: a
+/// chunked pass, one over [levels](super::levels), or a segmented sort's windows.
+pub fn with_more_registers(device: &Properties, teams: Shape) -> Shape {
+    if device.warp_width >= 64 { Shape { per_unit: teams.per_unit.min(2), ..teams } } else { teams }
 }
 
 /// Calls `$with!(long, short)` with the items for each lane, for keys and values of `$bytes` bytes.
