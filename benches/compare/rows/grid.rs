@@ -32,7 +32,7 @@ pub fn cpu<E: ExecutionSpace>(table: &mut Table<E>) {
         let peer = ask("OpenMP", OPENMP, format!("stencil7 {n}"));
         table.add(format!("stencil7_f64_{n}^3"), peer, move |exec| stencil7(exec, n));
     }
-    for n in [64, 256].into_iter().chain(table.beyond.then_some(101)) {
+    for n in [64, 128, 256].into_iter().chain(table.beyond.then_some(101)) {
         let peer = ask("OpenMP", OPENMP, format!("heat3d {n}"));
         table.add(format!("heat3d_{n}^3"), peer, move |exec| heat3d(exec, n));
     }
