@@ -9,17 +9,19 @@ use crate::space::{Backend, Reduction};
 use crate::view::Order;
 use crate::{Kernel, Operator, Result, device, kernel};
 
+/// The last number of each index that `cell` gets has `bias` added to it, wrapping. If the cell did
+/// that, LLVM would keep a whole vector of indices up to date in each row's loop.
 #[inline]
 pub(super) fn launch<const R: usize>(
     exec: &impl Backend,
     label: &'static str,
-    extents: [usize; R],
+    (extents, bias): ([usize; R], usize),
     tile: Option<[usize; R]>,
     cell: impl Kernel<([usize; R], usize), Output = ()>,
 ) -> Result<()> {
     let tiling = Tiling::new(extents, tile.unwrap_or_else(|| stack(extents)));
     let tile = kernel!(|number: usize| {
-        visit(&tiling, extents, number, |index, position| cell.call(index, position));
+        visit(&tiling, (extents, bias), number, |index, position| cell.call(index, position));
     });
     exec.launch_range(label, tiling.count(), tile)
 }
@@ -60,11 +62,11 @@ const fn is_staged<O: Operator>() -> bool {
     O::COMMUTATIVE && size_of::<O::Value>() <= STAGED_VALUE_BYTES
 }
 
-/// Calls `f` with each index of a tile and its position, in order.
+/// Calls `f` with each index of a tile, plus `bias` on the last axis, and its position, in order.
 #[device]
 fn visit<const R: usize>(
     tiling: &Tiling<usize, R>,
-    extents: [usize; R],
+    (extents, bias): ([usize; R], usize),
     number: usize,
     mut f: impl FnMut([usize; R], usize),
 ) {
@@ -74,13 +76,14 @@ fn visit<const R: usize>(
         let position = Order::Rows.position(first, extents);
         // LLVM keeps the last turn of a loop with checks scalar, and with it up to a whole vector of
         // indices. Ending the row at the top of a longer loop makes that turn an empty one.
-        for step in 0..extents[R - 1] + 1 {
-            if step == tile[R - 1] {
+        let (mut index, start) = (first, bias + first[R - 1]);
+        index[R - 1] = start;
+        while index[R - 1] != start + extents[R - 1] + 1 {
+            if index[R - 1] == start + tile[R - 1] {
                 break;
             }
-            let mut index = first;
-            index[R - 1] += step;
-            f(index, position + step);
+            f(index, position + (index[R - 1] - start));
+            index[R - 1] += 1;
         }
     });
 }
@@ -101,7 +104,7 @@ fn total<const R: usize, O: Operator>(
         ()
     );
     let mut total = operator.identity();
-    visit(tiling, extents, number, |index, position| {
+    visit(tiling, (extents, 0), number, |index, position| {
         total = operator.combine(total, cell.call(index, position));
     });
     total
@@ -121,7 +124,7 @@ fn staged_total<const R: usize, O: Operator>(
     let (first, slots) = (Order::Rows.position(corner, extents), stage.as_mut_ptr());
     visit(
         tiling,
-        extents,
+        (extents, 0),
         number,
         #[inline(always)]
         move |index, position| {

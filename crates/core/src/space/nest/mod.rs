@@ -128,6 +128,11 @@ impl<I: Integer, P: Parts<Index = [I; R]>, const R: usize, const COLUMNS: bool>
         Self { parts, extents: Self::arrange(parts.shape().map(Number::cast)) }
     }
 
+    /// The parts' axis that is the box's last.
+    fn fastest() -> usize {
+        if COLUMNS { 0 } else { R - 1 }
+    }
+
     /// Turns the parts' axes into the box's, and back.
     fn arrange(numbers: [usize; R]) -> [usize; R] {
         std::array::from_fn(|axis| numbers[if COLUMNS { R - 1 - axis } else { axis }])
@@ -135,9 +140,18 @@ impl<I: Integer, P: Parts<Index = [I; R]>, const R: usize, const COLUMNS: bool>
 
     /// # Safety
     ///
-    /// `digits` is the box's index at `position`, and no other lane has that part.
-    unsafe fn take(&self, digits: [usize; R], position: usize) -> ([I; R], P::Item) {
-        let (origin, offsets) = (self.parts.origin(), Self::arrange(digits));
+    /// `digits` is the box's index at `position`, and no other lane has that part. If `is_biased`,
+    /// its last number includes the parts' origin.
+    unsafe fn take(
+        &self,
+        digits: [usize; R],
+        position: usize,
+        is_biased: bool,
+    ) -> ([I; R], P::Item) {
+        let (mut origin, offsets) = (self.parts.origin(), Self::arrange(digits));
+        if is_biased {
+            origin[Self::fastest()] = I::ZERO;
+        }
         let index = std::array::from_fn(|axis| origin[axis] + offsets[axis].cast::<I>());
         // SAFETY: the caller vouches for it.
         (index, unsafe { self.parts.item(index, position, Self::ORDER) })
@@ -167,10 +181,11 @@ impl<I: Integer, P: Parts<Index = [I; R]>, const R: usize, const COLUMNS: bool>
         });
         let cell = kernel!(|digits: [usize; R], position: usize| {
             // SAFETY: a cell is called once for each index of the box.
-            kernel.run(unsafe { nest.take(digits, position) });
+            kernel.run(unsafe { nest.take(digits, position, E::Memory::HOST) });
         });
         if const { E::Memory::HOST } {
-            cpu::launch(exec, label, extents, tile, cell)
+            let bias = self.parts.origin()[Self::fastest()].cast();
+            cpu::launch(exec, label, (extents, bias), tile, cell)
         } else {
             gpu::launch(exec, label, extents, tile, cell)
         }
@@ -189,7 +204,7 @@ impl<I: Integer, P: Parts<Index = [I; R]>, const R: usize, const COLUMNS: bool>
         let nest = self;
         let cell = kernel!(|digits: [usize; R], position: usize| {
             // SAFETY: a cell is called once for each index of the box.
-            let item = kernel.run(unsafe { nest.take(digits, position) });
+            let item = kernel.run(unsafe { nest.take(digits, position, false) });
             reducer.lift(nest.ordinal(digits, position), item)
         });
         if const { E::Memory::HOST } {
