@@ -8,11 +8,15 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
-use std::{env, fs};
+use std::time::Duration;
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::measure::Outcome;
+
+/// Longer than OpenMP's threads keep their cores after a loop, when they would slow the next side.
+const OPENMP_SPIN: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Hash, PartialEq)]
 enum Language {
@@ -186,6 +190,9 @@ impl Programs {
             self.0.remove(program.file);
             anyhow::bail!("the peer {} ended without answering `{request}`", program.file);
         };
+        if matches!(program.language, Language::Native | Language::Portable) {
+            thread::sleep(OPENMP_SPIN);
+        }
         Ok(Outcome { microseconds: time.parse()?, digest: digest.parse().ok() })
     }
 }
