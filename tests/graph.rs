@@ -53,7 +53,26 @@ fn sort_and_search(exec: &impl ExecutionSpace, len: usize, replays: u64) -> Resu
     Ok(())
 }
 
+#[device]
+fn scramble(x: u32) -> u32 {
+    (x ^ x >> 15).wrapping_mul(0x2c1b_3c6d).wrapping_add(1)
+}
+
 suite! {
+    fn a_replay_keeps_its_place_among_launches(exec) {
+        let (rounds, work) = if is_reduced(exec) { (3, 10) } else { (50, 20_000) };
+        let mut x = View::<u32, 1, _>::zeros(exec, "x", [1])?;
+        // It reads at once and writes late, so any overlap with a neighbour loses a step.
+        let advance = kernel!(|_: usize, x: &mut u32| *x = (0..work).fold(*x, |x, _| scramble(x)));
+        let graph = exec.capture(|exec| exec.parallel_for(&mut x, advance))?;
+        for _ in 0..rounds {
+            exec.parallel_for(&mut x, advance)?;
+            graph.replay()?;
+            graph.replay()?;
+        }
+        assert_eq!(x.to_vec()?, [(0..3 * rounds * work).fold(0, |x, _| scramble(x))]);
+    }
+
     fn a_sort_and_a_search_replay_on_new_data(exec) {
         sort_and_search(exec, 4096, 5)?;
     }

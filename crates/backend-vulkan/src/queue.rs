@@ -32,6 +32,9 @@ struct VulkanEvent {
 }
 
 /// A secondary command buffer.
+///
+/// On NVIDIA's driver, the barrier that starts one does not keep it behind the primary buffer's last
+/// launch. So each buffer ends its own work with a barrier before the other's follows.
 struct VulkanGraph {
     buffer: vk::CommandBuffer,
     _pool: Owned<vk::CommandPool>,
@@ -112,6 +115,7 @@ impl Queue for VulkanQueue {
         unsafe {
             device.begin_command_buffer(buffer, &info).check("vkBeginCommandBuffer")?;
             commands.iter().for_each(|&command| recorder.record(buffer, command));
+            recorder.order(buffer);
             device.end_command_buffer(buffer).check("vkEndCommandBuffer")?;
         }
         Ok(Box::new(VulkanGraph { buffer, _pool: pool }))
@@ -121,6 +125,10 @@ impl Queue for VulkanQueue {
         let graph: &VulkanGraph = (graph as &dyn Any).downcast_ref().expect("a Vulkan graph");
         let (stream, device) = (&self.0.stream, &self.0.stream.recorder().context.raw);
         // SAFETY: the stream lends a recording buffer, and the graph's may be pending already.
-        stream.add(|into| unsafe { device.cmd_execute_commands(into, &[graph.buffer]) }).map(drop)
+        let execute = |into| unsafe {
+            stream.recorder().order(into);
+            device.cmd_execute_commands(into, &[graph.buffer]);
+        };
+        stream.add(execute).map(drop)
     }
 }

@@ -149,8 +149,12 @@ impl Recorder {
         }
     }
 
-    /// Safety: as for [`record`](Self::record).
-    unsafe fn order(&self, into: vk::CommandBuffer) {
+    /// Makes later commands wait for all earlier ones, and see their writes.
+    ///
+    /// # Safety
+    ///
+    /// As for [`record`](Self::record).
+    pub unsafe fn order(&self, into: vk::CommandBuffer) {
         let reads = Access::SHADER_READ | Access::TRANSFER_READ;
         // SAFETY: passed on from the caller.
         unsafe { self.barrier(into, WORK, WRITES | reads) }

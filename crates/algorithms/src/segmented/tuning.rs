@@ -49,9 +49,10 @@ pub const PLAN_LANES: usize = 1 << 16;
 
 /// The items for each lane of a window. An odd number keeps lanes that scan in different banks.
 pub const WINDOW_ITEMS: usize = 9;
-/// The most lanes of a window's team, and the same if segments are tiny on average.
+/// The most lanes of a window's team.
 pub const WINDOW_LANES: usize = 512;
-pub const TINY_WINDOW_LANES: usize = 256;
+/// The same if segments are tiny on average, or if unbounded registers would leave a unit one team.
+pub const SMALL_WINDOW_LANES: usize = 256;
 /// The greatest average that counts as tiny.
 pub const TINY_AVERAGE: usize = 8;
 /// Its lanes are a multiple of this.

@@ -3,7 +3,7 @@
 //! | idiom | what that driver computes | what is hidden |
 //! |---|---|---|
 //! | `(a & 1) * b` | `b` for any `a` but zero | a factor that may be one masked bit |
-//! | `x[(i + 256) % 31]` after `x[i % 31]` | the first address again | the dividend, unless the divisor is a power of two |
+//! | `x[(i + 256) % 31]` after `x[i % 31]` | another address | the dividend and the result, unless the divisor is a power of two |
 //! | a 64-bit sum that saturates | only its low word | the limit, and the sum in its test for a carry |
 
 use std::collections::{HashMap, HashSet};
@@ -102,7 +102,9 @@ impl Hider {
             Operation::Binary(op @ (Div | Rem), a, b)
                 if self.editor.program.type_of(a).is_integer() && !is_power_of_two(b) =>
             {
-                Operation::Binary(op, self.veil(a, list), b)
+                let (ty, a) = (self.editor.program.type_of(a), self.veil(a, list));
+                let result = self.editor.compute(ty, Operation::Binary(op, a, b), list);
+                Operation::Binary(Xor, result, self.editor.hidden(Constant::new(ty, 0)))
             }
             Operation::Binary(op @ (Mul | MulHigh | Lt | Le), a, b) => {
                 let is_idiom = if op.is_comparison() { Self::tests_carry } else { Self::selects };

@@ -22,7 +22,7 @@ use super::window::{self, WindowSort};
 use super::{Problem, Staged};
 use crate::segmented::audit::settled;
 use crate::segmented::tuning::{
-    BLOCKS, PARTITIONS_PER_UNIT, TILE_ITEMS, TINY_AVERAGE, TINY_WINDOW_LANES, WAVES, WINDOW_ITEMS,
+    BLOCKS, PARTITIONS_PER_UNIT, SMALL_WINDOW_LANES, TILE_ITEMS, TINY_AVERAGE, WAVES, WINDOW_ITEMS,
     WINDOW_LANE_STEP, WINDOW_LANES, WINDOW_RESIDENT_LANES,
 };
 use crate::sort::device::geometry::{self, Geometry, Grid};
@@ -134,7 +134,8 @@ impl<K: RadixKey, V: Plain, U: Tune> Problem<K, V, U> {
 /// The teams that sort the windows of keys `K` and values `V`, in segments of this `average` length.
 fn window_shape<K, V>(device: &Properties, average: usize) -> Shape {
     let fitting = device.large_scratch_bytes / window::lane_bytes(size_of::<K>() + size_of::<V>());
-    let most = if average <= TINY_AVERAGE { TINY_WINDOW_LANES } else { WINDOW_LANES };
+    let is_small = average <= TINY_AVERAGE || !tuning::bounds_registers(device);
+    let most = if is_small { SMALL_WINDOW_LANES } else { WINDOW_LANES };
     let steps = fitting.min(most).min(device.max_team_size) / WINDOW_LANE_STEP;
     let size = steps.max(1) * WINDOW_LANE_STEP;
     // Asking for more teams than scratch memory admits would only cost registers.

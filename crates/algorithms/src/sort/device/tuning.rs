@@ -103,9 +103,14 @@ pub fn has_long_tiles(device: &Properties, len: usize) -> bool {
     has_large_scratch(device) && len / device.compute_units >= LONG_TILE_ITEMS
 }
 
-/// Whether the finish is streamed first. Vulkan, where teams may stall, also has no bound on registers.
+/// Whether [`Shape::per_unit`] has an effect. Vulkan, where teams may stall, has no such bound.
+pub fn bounds_registers(device: &Properties) -> bool {
+    device.forward_progress
+}
+
+/// Whether the finish is streamed first, which takes fewer registers.
 pub fn streams_finish(device: &Properties) -> bool {
-    !device.forward_progress
+    !bounds_registers(device)
 }
 
 /// The teams for long tiles of items of `bytes` bytes, if only the narrowest fit: NVIDIA through Vulkan.
