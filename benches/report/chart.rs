@@ -14,7 +14,7 @@ const PANELS: [(&str, &str); 3] = [
     ("rayon", "CPU, over OpenMP or the best sort"),
     ("vulkan", "Vulkan, over Granum on CUDA"),
 ];
-const PANEL_WIDTH: u32 = 480;
+const PANEL_WIDTH: u32 = 560;
 const ROW_HEIGHT: u32 = 14;
 const CAPTION_HEIGHT: u32 = 70;
 /// The axis, in powers of two.
@@ -46,7 +46,8 @@ fn draw_panel(
     let mut chart = ChartBuilder::on(area)
         .caption(caption, ("sans-serif", 17))
         .margin(10)
-        .margin_left(200)
+        .margin_left(245)
+        .margin_right(40)
         .x_label_area_size(20)
         .build_cartesian_2d(OCTAVES.0..OCTAVES.1, rows.len() as f64..0.0)?;
     let mut mesh = chart.configure_mesh();
