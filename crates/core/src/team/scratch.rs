@@ -10,6 +10,7 @@ use crate::lower::scratch::{self, SCRATCH_ALIGN};
 use crate::memory::{Allocation, Pointer};
 use crate::space::Append;
 use crate::view::ViewBase;
+use crate::view::rank::check_rank;
 use crate::view::storage::{Readable, Storage, Writable, sealed::Sealed};
 use crate::{DeviceType, MemorySpace, Plain, RowMajor, device, zeroed};
 
@@ -56,7 +57,8 @@ fn bytes_of<T>(extents: &[usize]) -> usize {
     extents.iter().fold(size_of::<T>(), |bytes, &extent| bytes.saturating_mul(extent))
 }
 
-fn on_heap<T: Plain>(extents: &[usize]) -> (Pointer<T>, Local) {
+fn on_heap<T: Plain, const R: usize>(extents: &[usize; R]) -> (Pointer<T>, Local) {
+    check_rank::<R>();
     const { assert!(align_of::<T>() <= align_of::<Line>(), "the type is aligned beyond a cache line") };
     let mut memory: Vec<MaybeUninit<Line>> = Vec::new();
     if memory.try_reserve_exact(bytes_of::<T>(extents).div_ceil(size_of::<Line>())).is_err() {

@@ -25,7 +25,6 @@ impl<T: Plain, const R: usize, M: MemorySpace, L: Layout> View<T, R, M, L> {
         extents: [usize; R],
         allocate: impl FnOnce(alloc::Layout) -> Result<Arc<Allocation>>,
     ) -> Result<Self> {
-        const { assert!(R <= 8, "a view has at most 8 dimensions") };
         let Some(layout) = count(&extents).and_then(|len| alloc::Layout::array::<T>(len).ok())
         else {
             let bytes = extents

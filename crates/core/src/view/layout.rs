@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::rank::check_rank;
 use super::storage::sealed::Sealed;
 use crate::{DeviceType, Error, Result, device};
 
@@ -107,6 +108,7 @@ pub(super) fn strides<L: Layout, const R: usize>(
     label: &str,
     extents: [usize; R],
 ) -> Result<[usize; R]> {
+    check_rank::<R>();
     const { assert!(!L::IS_FIXED || R > 1, "a `Fixed` layout needs a rank of 2 or more") };
     if L::IS_FIXED {
         let mut expected = extents;

@@ -174,8 +174,9 @@ impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S
     ///
     /// # Safety
     ///
-    /// The parts describe distinct, aligned elements of this view's memory, and agree with `N`. For
-    /// as long as the result is used, the memory lives and nothing conflicts with a `K` borrow.
+    /// The parts describe distinct, aligned elements of this view's memory, and agree with `N`, and
+    /// `Q` is at most 8. For as long as the result is used, the memory lives and nothing conflicts
+    /// with a `K` borrow.
     pub unsafe fn with_parts<'a, K: Kind, U: Plain, const Q: usize, N: Layout>(
         &self,
         pointer: Pointer<U>,

@@ -1,4 +1,4 @@
-//! Arithmetic on ranks, which lets rustc infer one from the other.
+//! The limit of ranks, and the arithmetic that lets rustc infer one from another.
 
 /// A rank, as a type.
 pub struct Rank<const R: usize>;
@@ -21,3 +21,10 @@ macro_rules! ranks {
 }
 
 ranks!(0 1 2 3 4 5 6 7);
+
+/// Refuses, at compile time, a rank whose indices native code does not all check. Whatever makes a
+/// view of a rank that its caller chooses calls this.
+#[inline(always)]
+pub(crate) fn check_rank<const R: usize>() {
+    const { assert!(R <= 8, "a view has at most 8 dimensions") };
+}

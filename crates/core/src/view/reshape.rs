@@ -51,13 +51,13 @@ impl<'a, K: Kind, T: Plain, const R: usize, M: MemorySpace, L: Contiguous>
         self,
         extents: [usize; Q],
     ) -> Result<ViewBase<Borrowed<'a, K>, T, Q, M, L::Unfixed>> {
-        const { assert!(Q <= 8, "a view has at most 8 dimensions") };
         if count(&extents) != Some(self.len()) {
             let (label, found) = (self.label().into(), self.extents.into());
             return Err(Error::ShapeMismatch { label, expected: extents.into(), found });
         }
+        let strides = layout::strides::<L::Unfixed, Q>(self.label(), extents)?;
         // SAFETY: the strides cover this borrow's elements, which have no gaps, and it is given up.
-        Ok(unsafe { self.with_parts(self.pointer, extents, L::ORDER.strides(extents)) })
+        Ok(unsafe { self.with_parts(self.pointer, extents, strides) })
     }
 
     /// The same elements, with a last extent that kernels know to be `N`.
