@@ -66,6 +66,12 @@ fn a_lane_gets_its_value_twice(team: Team, mut values: Private<u32>) {
     team.update((&mut values, &mut values), |_, _| ()); //~ more than once
 }
 
+fn launches_a_copy_of_a_plan(exec: &Rayon, mut x: View<u32>) {
+    use granum::space::{Plan, Work};
+    let plan = (&mut x).plan().unwrap();
+    plan.launch(exec, "copy", kernel!(|_: usize, x: &mut u32| *x = 1)); //~ call to unsafe function
+}
+
 fn host_code_makes_a_team() {
     Team::native(0, 1, TeamShape::new(8)); //~ call to unsafe function
 }

@@ -32,7 +32,8 @@ pub trait Policy: Sized {
     ) -> Result<D::Output>;
 }
 
-/// Where a reduction's result goes.
+/// Where a reduction's result goes. Only this crate can make one, so only it can reduce over a
+/// [`Plan`], and it does so once for each.
 pub trait Destination<O: Operator> {
     type Output;
 
@@ -89,7 +90,8 @@ impl<W: Work> Policy for W {
         label: &'static str,
         kernel: impl Kernel<W::Args, Output = ()>,
     ) -> Result<()> {
-        self.plan()?.launch(exec, label, kernel)
+        // SAFETY: the plan is new, and is used once.
+        unsafe { self.plan()?.launch(exec, label, kernel) }
     }
 
     #[inline]
@@ -105,8 +107,12 @@ impl<W: Work> Policy for W {
 }
 
 /// Launches an index for each position.
+///
+/// # Safety
+///
+/// As for [`Plan::launch`].
 #[inline]
-pub(super) fn launch_flat<P: Plan>(
+pub(super) unsafe fn launch_flat<P: Plan>(
     plan: P,
     exec: &impl Backend,
     label: &'static str,

@@ -12,7 +12,8 @@ use crate::{DeviceType, Error, Kernel, Reducer, Result, device};
 ///
 /// # Safety
 ///
-/// Nothing else can reach what the plan's arguments borrow.
+/// Nothing else can reach what the plan's arguments borrow, and those at different positions below
+/// its count share no memory.
 pub unsafe trait Work {
     /// What the kernel is called with.
     type Args;
@@ -46,16 +47,20 @@ pub trait Plan: Environment {
     /// `position` is below the count, and no other lane has those arguments.
     unsafe fn arguments(&self, position: usize) -> Self::Args;
 
+    /// # Safety
+    ///
+    /// The plan comes straight from [`Work::plan`], and no copy of it is used again.
     #[doc(hidden)]
     #[host]
     #[inline]
-    fn launch(
+    unsafe fn launch(
         self,
         exec: &impl Backend,
         label: &'static str,
         kernel: impl Kernel<Self::Args, Output = ()>,
     ) -> Result<()> {
-        launch_flat(self, exec, label, kernel)
+        // SAFETY: the contract is the same.
+        unsafe { launch_flat(self, exec, label, kernel) }
     }
 
     #[doc(hidden)]
@@ -144,13 +149,14 @@ impl<P: Parts> Plan for Checked<P> {
 
     #[host]
     #[inline]
-    fn launch(
+    unsafe fn launch(
         self,
         exec: &impl Backend,
         label: &'static str,
         kernel: impl Kernel<Self::Args, Output = ()>,
     ) -> Result<()> {
-        Coordinates::launch(self, exec, label, kernel)
+        // SAFETY: the contract is the same.
+        unsafe { Coordinates::launch(self, exec, label, kernel) }
     }
 
     #[host]

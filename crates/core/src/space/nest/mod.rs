@@ -25,14 +25,18 @@ use crate::{
 
 /// What names a part: a number, or an array of them. That decides how a launch is divided.
 pub trait Coordinates: Sized + std::fmt::Debug {
+    /// # Safety
+    ///
+    /// As for [`Plan::launch`](super::Plan::launch).
     #[inline]
-    fn launch<P: Parts<Index = Self>>(
+    unsafe fn launch<P: Parts<Index = Self>>(
         plan: Checked<P>,
         exec: &impl Backend,
         label: &'static str,
         kernel: impl Kernel<(Self, P::Item), Output = ()>,
     ) -> Result<()> {
-        launch_flat(plan, exec, label, kernel)
+        // SAFETY: the contract is the same.
+        unsafe { launch_flat(plan, exec, label, kernel) }
     }
 
     #[inline]
@@ -74,14 +78,15 @@ macro_rules! in_order {
 
 impl<I: Integer, const R: usize> Coordinates for [I; R] {
     #[inline]
-    fn launch<P: Parts<Index = Self>>(
+    unsafe fn launch<P: Parts<Index = Self>>(
         plan: Checked<P>,
         exec: &impl Backend,
         label: &'static str,
         kernel: impl Kernel<(Self, P::Item), Output = ()>,
     ) -> Result<()> {
         if const { R == 0 } {
-            return launch_flat(plan, exec, label, kernel);
+            // SAFETY: the contract is the same.
+            return unsafe { launch_flat(plan, exec, label, kernel) };
         }
         let parts = plan.0;
         in_order!(parts, kernel, true, |nest| nest.launch(exec, label, kernel))
