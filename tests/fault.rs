@@ -27,6 +27,35 @@ fn ratio<T: Integer>(a: T, b: T) -> T {
     a / b
 }
 
+/// The mean of integers.
+#[derive(Clone, Copy, DeviceType)]
+struct Mean;
+
+const MEAN_LINE: u32 = line!() + 16;
+#[device]
+impl granum::Reducer<usize> for Mean {
+    type Operator = <Sum as granum::Reducer<Pair<usize>>>::Operator;
+    type Value = usize;
+    type Output = usize;
+
+    fn operator(&self) -> Self::Operator {
+        granum::Reducer::<Pair<usize>>::operator(&Sum)
+    }
+
+    fn lift(&self, _: usize, item: usize) -> Pair<usize> {
+        Pair(item, 1)
+    }
+
+    fn finish(&self, Pair(sum, count): Pair<usize>) -> usize {
+        sum / count
+    }
+
+    #[host]
+    fn output(mean: usize) -> usize {
+        mean
+    }
+}
+
 suite! {
     fn an_index_out_of_range_names_the_kernel_and_the_line(exec) {
         let x = View::<f64, 1, _>::zeros(exec, "x", [1000])?;
@@ -129,6 +158,12 @@ suite! {
         let bounded = Fold::new(0, kernel!(|a: usize, b: usize| { assert!(a + b < 50_000, "full"); a + b }));
         expect_fault(exec, inclusive_scan(exec, constant(100_000, 1), &mut y, bounded), Assertion("full"), line!() - 1);
         expect_fault(exec, reduce(exec, constant(100_000, 1), bounded).map(drop), Assertion("full"), line!() - 2);
+    }
+
+    fn a_fault_in_finishing_a_reduction_is_reported(exec) {
+        assert_eq!(exec.parallel_reduce(0..5, Mean, kernel!(|i| i))?, 2);
+        let of_nothing = exec.parallel_reduce(0..0, Mean, kernel!(|i| i));
+        expect_fault(exec, of_nothing.map(drop), DivisionByZero, MEAN_LINE);
     }
 
     fn a_kernel_that_no_gpu_can_run_is_refused_on_every_backend(exec) {

@@ -1,16 +1,20 @@
 //! Faults in native code: they unwind, silently, to the launch.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::{Fault, FaultCause, Location, device, lower};
+use crate::{Error, Fault, FaultCause, Location, Result, device, lower};
 
 thread_local! {
     /// The flag of the launch that this thread is running a part of, if any.
     static STOP: Cell<*const AtomicBool> = const { Cell::new(ptr::null()) };
 }
+
+/// What [`run_on_host`] installs in place of a launch's flag. Nothing sets it.
+static NO_LAUNCH: AtomicBool = AtomicBool::new(false);
 
 /// The payload that unwinds: a fault, or none if the thread gives up after another's.
 struct Unwind(Option<Fault>);
@@ -19,19 +23,45 @@ struct Unwind(Option<Fault>);
 ///
 /// All parts share `stop`. A fault or a panic sets it, which ends the others' [`spin_wait`]s; a
 /// part that ends that way returns `None`. A panic that is no fault unwinds on.
+///
+/// The part's views are not [admitted](crate::memory::Allocation::admit), so the launch holds them.
+/// Host code that holds nothing calls [`run_on_host`].
 #[inline]
 pub fn catch_fault(stop: &AtomicBool, part: impl FnOnce()) -> Option<Fault> {
-    let outer = STOP.replace(stop);
-    let result = panic::catch_unwind(AssertUnwindSafe(part));
-    STOP.set(outer);
-    let payload = result.err()?;
+    let payload = catch(stop, part).err()?;
     stop.store(true, Ordering::Relaxed);
+    fault_in(payload)
+}
+
+/// Runs a kernel's device code on the host, outside its launch, as a reducer's `finish` runs.
+///
+/// # Errors
+///
+/// [`Error::Fault`], naming `label`.
+#[inline]
+pub fn run_on_host<R>(label: &str, code: impl FnOnce() -> R) -> Result<R> {
+    catch(&NO_LAUNCH, code).map_err(|payload| Error::Fault {
+        kernel: label.into(),
+        fault: fault_in(payload).expect("no other part can stop it"),
+    })
+}
+
+#[inline]
+fn catch<R>(stop: &AtomicBool, code: impl FnOnce() -> R) -> std::thread::Result<R> {
+    let outer = STOP.replace(stop);
+    let result = panic::catch_unwind(AssertUnwindSafe(code));
+    STOP.set(outer);
+    result
+}
+
+/// The content of an [`Unwind`]. Any other payload unwinds on.
+fn fault_in(payload: Box<dyn Any + Send>) -> Option<Fault> {
     payload.downcast::<Unwind>().unwrap_or_else(|other| panic::resume_unwind(other)).0
 }
 
 /// Whether this thread is running a part of a launch.
 pub(crate) fn is_in_launch() -> bool {
-    !STOP.get().is_null()
+    !STOP.get().is_null() && !ptr::eq(STOP.get(), &NO_LAUNCH)
 }
 
 /// Faults at the caller's line. Where nothing would report it, outside a launch or in a program
@@ -40,7 +70,7 @@ pub(crate) fn is_in_launch() -> bool {
 #[inline(never)]
 #[track_caller]
 pub(crate) fn raise(cause: FaultCause) -> ! {
-    assert!(is_in_launch() && cfg!(panic = "unwind"), "{cause}");
+    assert!(!STOP.get().is_null() && cfg!(panic = "unwind"), "{cause}");
     let caller = panic::Location::caller();
     let location = Location { file: caller.file(), line: caller.line() };
     panic::resume_unwind(Box::new(Unwind(Some(Fault { cause, location }))))
@@ -85,7 +115,7 @@ pub fn check_room(needed: usize, room: usize) {
 #[device]
 #[intrinsic(lower::fault::spin_wait)]
 pub fn spin_wait() {
-    // SAFETY: `catch_fault` keeps the flag borrowed for as long as it is installed.
+    // SAFETY: `catch` keeps the flag borrowed for as long as it is installed.
     if unsafe { STOP.get().as_ref() }.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
         panic::resume_unwind(Box::new(Unwind(None)));
     }

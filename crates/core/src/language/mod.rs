@@ -18,7 +18,7 @@ pub use capture::Capture;
 pub use device_type::{
     Compound, DeviceType, DeviceTypesCannotImplementDrop, Environment, Packer, Plain, pack_tag,
 };
-pub use fault::{catch_fault, check_index, check_room, spin_wait};
+pub use fault::{catch_fault, check_index, check_room, run_on_host, spin_wait};
 pub use kernel::{Entry, Kernel};
 pub use placement::placement_hint;
 pub use types::Type;

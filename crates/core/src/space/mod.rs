@@ -22,6 +22,7 @@ pub use split::{Parts, Split};
 pub use teams::Teams;
 pub use work::{Append, Plan, Work};
 
+use crate::language::run_on_host;
 use crate::view::storage::{Storage, Writable};
 use crate::view::{Layout, ViewBase};
 use crate::{DeviceType, Kernel, Reducer, Result, kernel};
@@ -100,7 +101,7 @@ pub trait ExecutionSpace: Backend {
         kernel: impl Kernel<P::Args, Output = T>,
     ) -> Result<R::Output> {
         let partial = policy.reduce(self, reducer, kernel, policy::ToHost)?;
-        Ok(R::output(reducer.finish(partial)))
+        run_on_host(kernel.label(), || reducer.finish(partial)).map(R::output)
     }
 
     /// [`parallel_reduce`](Self::parallel_reduce) that leaves the result in a view of rank 0, and
