@@ -16,6 +16,11 @@ fn conditional() {
     let checks = 1;
 }
 
+#[device]
+impl Operator for Product {
+    methods!(); //~ a macro here could override a method for the CPU alone
+}
+
 fn kernels() {
     kernel!(|i: usize| vec![i].len()); //~ device code cannot allocate
     kernel!(|i: usize| *Box::new(i)); //~ device code cannot allocate

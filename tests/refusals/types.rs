@@ -32,6 +32,25 @@ trait Potential {
 
 impl Potential for Meters {} //~ THIS_IMPL_NEEDS_THE_DEVICE_ATTRIBUTE
 
+#[device]
+impl Potential for f64 {
+    #[host]
+    fn energy(&self) -> f64 { 1.0 } //~ `energy_is_host_code` is not a member
+}
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(u8, align(4))]
+enum Padded { Off, On }
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(u128)]
+enum Wide { Off, On }
+
+fn stores_enums(exec: &Rayon) {
+    View::<Padded>::zeros(exec, "x", [1]); //~ its trait bounds were not satisfied
+    View::<Wide>::zeros(exec, "x", [1]); //~ its trait bounds were not satisfied
+}
+
 #[derive(DeviceType)]
 struct Named {
     name: String, //~ `String` cannot be used in device code

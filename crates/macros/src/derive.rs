@@ -18,7 +18,7 @@ pub fn expand(item: &DeriveInput) -> Result<TokenStream> {
             let types: Vec<_> =
                 data.variants.iter().flat_map(|v| &v.fields).map(|f| &f.ty).collect();
             // Rust leaves the layout of a payload open, and views start out as zeros.
-            let can_be_plain = types.is_empty() && has_zero_variant(data);
+            let can_be_plain = types.is_empty() && has_zero_variant(data) && is_one_integer(item);
             (types, enumeration(data), can_be_plain)
         }
         Data::Union(_) => return Err(Error::new(item.ident.span(), "a union is no device type")),
@@ -83,6 +83,15 @@ fn has_zero_variant(data: &DataEnum) -> bool {
         || values.any(|value| value.is_some_and(|(_, v)| v.to_token_stream().to_string() == "0"))
 }
 
+/// Whether an enum without fields is stored as an integer of up to 64 bits, with no padding.
+fn is_one_integer(item: &DeriveInput) -> bool {
+    let mut hints = item.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
+    !hints.any(|hint| {
+        let text = hint.meta.to_token_stream().to_string();
+        text.contains("align") || text.contains("128")
+    })
+}
+
 fn structure(item: &DeriveInput, fields: &Fields) -> TokenStream {
     let name = item.ident.to_string();
     let members: Vec<_> = fields.members().collect();
@@ -117,7 +126,7 @@ fn pack_absent(fields: &Fields) -> TokenStream {
 
 fn enumeration(data: &DataEnum) -> TokenStream {
     let (mut variants, mut tags, mut payloads, mut absent) = (vec![], vec![], vec![], vec![]);
-    let mut discriminant = quote!(-1);
+    let (mut discriminant, mut detached) = (quote!(-1), vec![]);
     for (tag, variant) in (0_u32..).zip(&data.variants) {
         let (name, text) = (&variant.ident, variant.ident.to_string());
         discriminant = match &variant.discriminant {
@@ -144,6 +153,9 @@ fn enumeration(data: &DataEnum) -> TokenStream {
             _ => { #zeros }
         }));
         absent.push(zeros);
+        detached.push(quote!(Self::#name { #(#members: ref mut #values),* } => {
+            #(::granum::DeviceType::detach(#values);)*
+        }));
     }
     quote! {
         fn device_type() -> ::granum::language::Type {
@@ -158,6 +170,11 @@ fn enumeration(data: &DataEnum) -> TokenStream {
         fn pack_absent<'__packed>(packer: &mut impl ::granum::language::Packer<'__packed>) {
             ::granum::language::pack_tag(0, packer);
             #(#absent)*
+        }
+        #[inline(always)]
+        #[allow(unused_unsafe)]
+        unsafe fn detach(&mut self) {
+            unsafe { match *self { #(#detached)* } }
         }
     }
 }

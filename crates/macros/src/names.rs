@@ -39,6 +39,12 @@ pub fn companion(name: &Ident) -> Ident {
     format_ident!("{}_in_device_code", name.unraw(), span = name.span())
 }
 
+/// The constant that a trait declares beside its `#[host]` method `name`, and that each impl of that
+/// method defines.
+pub fn host_marker(name: &Ident) -> Ident {
+    format_ident!("{}_is_host_code", name.unraw(), span = name.span())
+}
+
 /// Whether `name` is that of a type, a variant or a constant.
 pub fn is_capitalised(name: &Ident) -> bool {
     name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)

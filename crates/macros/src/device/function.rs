@@ -80,6 +80,20 @@ impl Function {
         Ok(quote!(#native #companion))
     }
 
+    /// For a `#[host]` method of a trait or its impl, an item that compiles only if both agree on
+    /// that. Otherwise an impl could override a provided device method for the CPU alone.
+    pub fn host_marker(&self) -> Option<TokenStream> {
+        let (name, conditions) = (names::host_marker(&self.signature.ident), self.conditions());
+        self.host_only.then(|| {
+            quote_spanned! {name.span()=>
+                #conditions
+                #[doc(hidden)]
+                #[allow(non_upper_case_globals, dead_code)]
+                const #name: () = ();
+            }
+        })
+    }
+
     /// The function under the user's name.
     pub fn native(&self) -> Result<TokenStream> {
         let Self { attributes, visibility, signature, .. } = self;

@@ -12,6 +12,11 @@ pub fn expand(mut block: ItemImpl, mirror: bool) -> Result<TokenStream> {
     for item in std::mem::take(&mut block.items) {
         match item {
             ImplItem::Fn(f) => functions.push(Function::new(f.attrs, f.vis, f.sig, Some(f.block))?),
+            ImplItem::Macro(call) if block.trait_.is_some() => {
+                let advice = "a macro here could override a method for the CPU alone; let it \
+                              write the whole `#[device] impl`";
+                return Err(Error::new_spanned(call, advice));
+            }
             other => others.push(quote!(#other)),
         }
     }
@@ -42,6 +47,7 @@ pub fn expand(mut block: ItemImpl, mirror: bool) -> Result<TokenStream> {
             others.push(function.native()?);
         } else {
             others.push(function.method(&style)?);
+            others.extend(function.host_marker().filter(|_| implemented.is_some()));
         }
     }
     if implemented.is_some() && !mirror {

@@ -70,6 +70,7 @@ fn trait_definition(mut definition: ItemTrait, mirror: bool) -> Result<TokenStre
         let function = Function::new(method.attrs, visibility, method.sig, method.default)?;
         tracked.extend(function.tracks_caller().then(|| function.signature.ident.to_string()));
         items.push(TraitItem::Verbatim(function.method(&style)?));
+        items.extend(function.host_marker().map(TraitItem::Verbatim));
     }
     if !mirror {
         // Otherwise a plain impl could override a provided method for the CPU alone.
