@@ -3,7 +3,12 @@
 mod common;
 
 use common::*;
+use granum::ir::Constant;
+use granum::language::Packer;
+use granum::memory::{Access, Allocation};
 use granum::prelude::*;
+use granum::space::HostLauncher;
+use granum::view::DynamicRef;
 
 suite! {
     fn growing_keeps_the_contents_and_adds_zeros(exec) {
@@ -67,4 +72,62 @@ suite! {
         assert_eq!(graph.replay(), Err(Error::Resized { label: "x".into() }));
         assert_eq!(x.to_vec()?, [11, 11, 11, 0]);
     }
+
+    fn a_graph_that_only_copies_is_out_of_date_after_a_resize_too(exec) {
+        let (mut x, mut flat) = (DynamicView::new(exec, "x", 4, 4)?, View::from_slice(exec, "flat", &[7; 4])?);
+        x.resize(exec, 4)?;
+        let inwards = exec.capture(|exec| deep_copy(exec, &mut x, &flat))?;
+        let outwards = exec.capture(|exec| deep_copy(exec, &mut flat, &x))?;
+        inwards.replay().and_then(|()| outwards.replay())?;
+        x.resize(exec, 1)?;
+        for graph in [inwards, outwards] {
+            assert_eq!(graph.replay(), Err(Error::Resized { label: "x".into() }));
+        }
+        x.resize(exec, 4)?;
+        assert_eq!(x.to_vec()?, [7, 0, 0, 0]);
+    }
+}
+
+#[cfg(any(feature = "cuda", feature = "hip", feature = "vulkan"))]
+#[test]
+fn another_device_cannot_resize_it() -> Result<()> {
+    let Some(exec) = granum::AnySpace::from_env()?.to_gpu() else { return Ok(()) };
+    let own = exec.properties();
+    let next = granum::AnySpace::named(&format!("{}:{}", own.backend, own.ordinal + 1));
+    let Some(other) = next.ok().and_then(|space| space.to_gpu()) else { return Ok(()) };
+    let mut x = DynamicView::<u32, _>::new(&exec, "x", 2, 9)?;
+    x.resize(&exec, 1)?;
+    assert!(matches!(x.resize(&other, 9), Err(Error::WrongDevice { .. })));
+    exec.parallel_for(&mut x, kernel!(|_, x| *x = 5))?;
+    assert_eq!(x.to_vec()?, [5]);
+    Ok(())
+}
+
+#[derive(Clone, Copy, DeviceType)]
+enum Input<'a> {
+    Chunked(DynamicRef<'a, u32, Host>),
+}
+
+/// Fails if it is shown an allocation.
+struct Detached;
+
+impl Packer<'_> for Detached {
+    fn scalar(&mut self, _: Constant) {}
+
+    fn view(&mut self, allocation: Option<&Allocation>, _: Access) {
+        assert!(allocation.is_none());
+    }
+}
+
+#[test]
+fn a_replayed_job_does_not_look_into_a_dropped_view() -> Result<()> {
+    let exec = Rayon::new();
+    let mut x = DynamicView::<u32>::new(&exec, "x", 2, 9)?;
+    x.resize(&exec, 3)?;
+    let inputs = (x.view(), Input::Chunked(x.view()));
+    // A launch inside the job would pack them too.
+    let graph =
+        exec.capture(|exec| exec.launch_job("job", inputs, |all, _| all.pack(&mut Detached)))?;
+    drop(x);
+    graph.replay()
 }

@@ -38,7 +38,8 @@ pub unsafe trait DeviceType {
     fn pack_absent<'p>(packer: &mut impl Packer<'p>);
 
     /// Makes the views in it forget their allocations, so that native code indexes them without
-    /// asking whether a graph [claims](Allocation::claim) them. It changes only speed.
+    /// asking whether a graph [claims](Allocation::claim) them, and so that a graph's copy refers
+    /// to nothing that it does not keep alive. A type that holds views passes the call on to them.
     ///
     /// # Safety
     ///
@@ -51,7 +52,7 @@ pub unsafe trait DeviceType {
 ///
 /// Numbers, `bool`, and tuples and arrays of plain types are plain. `#[derive(DeviceType)]` adds
 /// this trait to `Copy` structs of plain fields, and to enums without fields that have a
-/// discriminant 0.
+/// discriminant 0 and are not `repr(align)` or 128 bits wide.
 ///
 /// # Safety
 ///

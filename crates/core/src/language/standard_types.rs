@@ -132,7 +132,8 @@ references!(&T, &mut T);
 device_type!([T: DeviceType] Range<T>:
     Type::structure(crate::lower::RANGE, [("start", 0, T::device_type()), ("end", 0, T::device_type())]),
     |range, packer| [&range.start, &range.end].into_iter().for_each(|end| end.pack(packer)),
-    <[T; 2]>::pack_absent(packer));
+    <[T; 2]>::pack_absent(packer),
+    |range| [&mut range.start, &mut range.end].into_iter().for_each(|end| end.detach()));
 
 device_type!([T: DeviceType] Option<T>:
     Type::enumeration(size_of::<Self>(), [

@@ -21,9 +21,10 @@ use crate::{Kernel, Operator, Plain, Properties, Result, Team, Workers};
 ///
 /// # Safety
 ///
-/// Kernels are called exactly as each method says. Work on one instance runs in order; work on
-/// different instances that conflicts on an allocation runs in the order of the calls; memory is
-/// freed only after the work that uses it. No call returns while anything can still touch host
+/// Kernels are called exactly as each method says, and so are the jobs and tasks of the
+/// [`HostLauncher`] that [`dispatch`](Self::dispatch) hands out. Work on one instance runs in order;
+/// work on different instances that conflicts on an allocation runs in the order of the calls; memory
+/// is freed only after the work that uses it. No call returns while anything can still touch host
 /// memory that it was given.
 #[allow(clippy::missing_errors_doc, reason = "stated once above")]
 pub unsafe trait Backend: Clone + Send + Sync + 'static {
@@ -200,8 +201,8 @@ pub trait HostLauncher {
 
     /// Calls `job` with `arguments`, which hold the views and kernels that it uses. Kernels that
     /// fault in its tasks end the job.
-    /// The views are held already: a job that calls `host` or `host_mut` would wait for ever in a
-    /// replay, so it goes through their pointers.
+    ///
+    /// The views are held already, and come [detached](crate::DeviceType::detach).
     ///
     /// # Errors
     ///

@@ -73,7 +73,10 @@ where
 }
 
 /// The allocation of `region`, if that is on another device than `exec`.
-fn out_of_reach<'a, E: Backend>(exec: &E, region: Region<'a>) -> Result<Option<&'a Allocation>> {
+pub(super) fn out_of_reach<'a, E: Backend>(
+    exec: &E,
+    region: Region<'a>,
+) -> Result<Option<&'a Allocation>> {
     // One type of space may stand for the GPUs of several backends.
     let device = |space: &E| (space.properties().backend, space.properties().ordinal);
     let is_own = |owner: E| device(&owner) == device(exec);
@@ -130,7 +133,7 @@ fn copy<E: Backend, T: Plain, const R: usize>(
     }
     let staged: View<T, R, E::Memory, Strided> =
         View::allocate(label, extents, |layout| Host::allocate(label, layout, false))?;
-    // SAFETY: as above.
+    // SAFETY: the view is this function's own, and the first copy sets all that the second reads.
     let (write, read) = unsafe { (staged.restrided(Order::Rows), staged.restrided(Order::Rows)) };
     copy(exec, write, from).and_then(|()| copy(exec, to, read))
 }

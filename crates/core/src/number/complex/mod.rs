@@ -50,6 +50,12 @@ unsafe impl<T: DeviceType> DeviceType for Complex<T> {
     fn pack_absent<'p>(packer: &mut impl Packer<'p>) {
         <[T; 2]>::pack_absent(packer);
     }
+
+    #[inline(always)]
+    unsafe fn detach(&mut self) {
+        // SAFETY: the caller's promise covers each part.
+        [&mut self.re, &mut self.im].into_iter().for_each(|part| unsafe { part.detach() });
+    }
 }
 
 // SAFETY: the description has each field's offset, and the fields are plain.

@@ -50,13 +50,18 @@ unsafe impl<K: Kind, T: Plain, M: MemorySpace> DeviceType for Slabs<'_, K, T, M>
     }
 
     fn pack<'p>(&'p self, packer: &mut impl Packer<'p>) {
-        // SAFETY: kernels are packed while their views are borrowed.
+        // SAFETY: the view is still borrowed, since the copies that a replay runs are detached.
         for slab in unsafe { self.0.as_ref() } {
             packer.view(slab.allocation(), K::ACCESS);
         }
     }
 
     fn pack_absent<'p>(_: &mut impl Packer<'p>) {}
+
+    #[inline(always)]
+    unsafe fn detach(&mut self) {
+        self.0 = NonNull::from(&[][..]);
+    }
 }
 
 #[device]

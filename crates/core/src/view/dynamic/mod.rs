@@ -6,12 +6,12 @@ use std::ops::{Range, RangeBounds};
 
 pub use borrow::{Chunked, DynamicMut, DynamicRaw, DynamicRef};
 
-use super::copy::CopyFrom;
+use super::copy::{CopyFrom, out_of_reach};
 use super::storage::{Readable, Writable};
 use super::{Layout, View, ViewBase, deep_copy};
 use crate::language::Capture;
 use crate::space::Backend;
-use crate::{Error, Host, MemorySpace, Plain, Result};
+use crate::{Error, Host, MemorySpace, Plain, Result, kernel};
 
 /// A vector in chunks, which grows up to a bound and shrinks without moving its elements.
 ///
@@ -88,7 +88,8 @@ impl<T: Plain, M: MemorySpace> DynamicView<T, M> {
     ///
     /// # Errors
     ///
-    /// `len` is past the bound, memory runs out, or `exec` is capturing. The contents are kept.
+    /// `len` is past the bound, memory runs out, or `exec` is capturing or on another device. The
+    /// contents are kept.
     pub fn resize(&mut self, exec: &impl Backend<Memory = M>, len: usize) -> Result<()> {
         let (label, chunk) = (self.label(), self.chunk_len());
         if len > self.bound {
@@ -102,6 +103,12 @@ impl<T: Plain, M: MemorySpace> DynamicView<T, M> {
                 label: label.into(),
                 reason: "a graph cannot resize",
             });
+        }
+        if let Some(table) = out_of_reach(exec, self.table.region())? {
+            let device = exec.properties();
+            let expected = format!("{}:{}", device.backend, device.ordinal);
+            let found = table.memory().place();
+            return Err(Error::WrongDevice { label: label.into(), expected, found });
         }
         if len == self.len {
             return Ok(());
@@ -199,6 +206,16 @@ impl<T: Plain, M: MemorySpace> DynamicView<T, M> {
     fn expect_len(&self, expected: usize) -> Result<()> {
         Error::expect_shape(self.label(), &[self.len], &[expected])
     }
+
+    /// Makes a graph that `exec` is capturing hold the table, by which it learns of a resize. A copy
+    /// goes straight to the slabs.
+    fn record_table(&self, exec: &impl Backend) -> Result<()> {
+        if !exec.is_capturing() {
+            return Ok(());
+        }
+        let table = self.table.view();
+        exec.launch_range("deep_copy", 1, kernel!(|_: usize| _ = table.len()))
+    }
 }
 
 impl<T: Plain, M: MemorySpace> Capture for DynamicView<T, M> {
@@ -220,7 +237,8 @@ impl<S: Readable, T: Plain, M: MemorySpace, N: MemorySpace, L: Layout>
                 &mut self.slabs[slab].slice_mut(part.clone())?,
                 &source.slice(first..first + part.end)?,
             )
-        })
+        })?;
+        self.record_table(exec)
     }
 }
 
@@ -235,6 +253,7 @@ impl<S: Writable, T: Plain, M: MemorySpace, N: MemorySpace, L: Layout> CopyFrom<
                 &mut self.slice_mut(first..first + part.end)?,
                 &source.slabs[slab].slice(part)?,
             )
-        })
+        })?;
+        source.record_table(exec)
     }
 }
