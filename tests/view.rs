@@ -62,6 +62,8 @@ suite! {
         let mirror = empty.to_host()?;
         deep_copy(exec, &mut empty, &mirror)?;
         assert!(empty.subview((.., 2..4))?.to_vec()?.is_empty());
+        let vast = View::<u8, 2, _>::zeros(exec, "vast", [0, usize::MAX])?;
+        assert_eq!(vast.subview((.., Step(.., 1 << 63)))?.subview((.., Step(.., 2)))?.extents(), [0, 1]);
         assert!(View::<u8, 1, _>::from_slice(exec, "none", &[])?.is_empty());
         assert_eq!(View::from_slice(exec, "units", &[(); 3])?.to_vec()?.len(), 3);
     }
@@ -175,6 +177,18 @@ suite! {
         // The copy is done with the borrowed memory when it returns.
         items.fill(0);
         assert!(x.slice(3..)?.to_vec()? == expected[3..]);
+    }
+
+    fn a_kernel_does_not_read_a_view_that_is_not_there(exec) {
+        let (x, scalar) = (View::from_slice(exec, "x", &[3, 4])?, View::<i32, 0, _>::zeros(exec, "scalar", [])?);
+        let mut y = View::zeros(exec, "y", [2])?;
+        for is_there in [true, false] {
+            let (x, scalar) = (is_there.then_some(x.view()), is_there.then_some(scalar.view()));
+            exec.parallel_for(&mut y, kernel!(|i, y| {
+                *y = x.map_or(-1, |x| x[1]) + x.map_or(-1, |x| x[i]) + scalar.map_or(-1, |scalar| scalar[[]]);
+            }))?;
+            assert_eq!(y.to_vec()?, if is_there { [7, 8] } else { [-3, -3] });
+        }
     }
 
     fn a_view_knows_its_own_space(exec) {

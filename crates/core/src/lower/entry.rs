@@ -1,7 +1,7 @@
 //! A kernel's outermost code: its arguments, its index and the check for an earlier fault.
 
 use super::place::Place;
-use super::value::usize_constant;
+use super::value::{Kind, VIEW, usize_constant};
 use super::{Flow, Grid, Lowerer, Value, builder::reached, team};
 use crate::Location;
 use crate::ir::{
@@ -21,11 +21,38 @@ impl Lowerer {
         self.convert(value, ty)
     }
 
+    /// `value`, with the address `valid` for each view in a variant that is not there. Its own is
+    /// null, and lavapipe makes a read that all lanes share even in a branch that none takes.
+    fn redirect_absent_views(&mut self, value: &Value, in_enum: bool, valid: Operand) -> Value {
+        match value {
+            Value::Record(kind, fields) => {
+                let in_enum = in_enum || matches!(kind, Kind::Enum(_));
+                let may_be_absent = in_enum && matches!(kind, Kind::Struct(VIEW));
+                let fields = fields.iter().map(|(name, field)| match *field {
+                    Value::Pointer(space, address) if may_be_absent => {
+                        let is_null = self.with_constant(Binary::Eq, address, 0_u64);
+                        (*name, Value::Pointer(space, self.select(is_null, valid, address)))
+                    }
+                    _ => (*name, self.redirect_absent_views(field, in_enum, valid)),
+                });
+                Value::Record(kind.clone(), fields.collect())
+            }
+            Value::Array(items) => Value::Array(
+                items.iter().map(|item| self.redirect_absent_views(item, in_enum, valid)).collect(),
+            ),
+            Value::Reference(target) if let Place::Value(target) = &**target => {
+                Value::reference(Place::Value(self.redirect_absent_views(target, in_enum, valid)))
+            }
+            other => other.clone(),
+        }
+    }
+
     pub(super) fn kernel(&mut self, entry: Entry, grid: Grid) -> Flow<()> {
         let (ty, callee) = entry.describe();
         // The fields of `Header`.
         let [fault_state, count, program] = [Scalar::U64; 3].map(|ty| self.argument(ty));
         let environment = Value::unpack(&ty, &mut |ty| self.argument(ty));
+        let environment = self.redirect_absent_views(&environment, false, fault_state);
         self.program.argument_bytes = self.program.argument_bytes.next_multiple_of(8);
         self.start_faults(fault_state);
         self.lines.push(Location { file: file!(), line: line!() });

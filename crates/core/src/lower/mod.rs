@@ -38,7 +38,7 @@ use crate::language::Entry;
 pub use crate::language::witness::Callee;
 use crate::language::witness::Definition;
 use crate::{Error, Location, Result, TeamShape};
-pub(crate) use value::{BRAIN_HALF, HALF, RANGE, Value};
+pub(crate) use value::{BRAIN_HALF, HALF, RANGE, VIEW, Value};
 
 /// What lowering needs to know of a device.
 #[derive(Clone, Copy, Debug)]

@@ -12,6 +12,7 @@ use crate::language::{Enum, Record, Type};
 // No Rust type has any of these names.
 pub(crate) const HALF: &str = "half::f16";
 pub(crate) const BRAIN_HALF: &str = "half::bf16";
+pub(crate) const VIEW: &str = "granum::View";
 pub(crate) const RANGE: &str = "..";
 pub(super) const INCLUSIVE_RANGE: &str = "..=";
 /// The field of an enum's value that holds its tag, a `U32`. Each variant's payload follows.

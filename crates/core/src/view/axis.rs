@@ -30,7 +30,7 @@ impl<'a, K: Kind, T: Plain, const R: usize, M: MemorySpace, L: Layout>
         self.extents[axis] = range.len().div_ceil(step);
         if !self.is_empty() {
             self.pointer = self.pointer.offset(range.start * self.strides[axis]);
-            self.strides[axis] *= step.min(range.len());
+            self.strides[axis] = self.strides[axis].wrapping_mul(step.min(range.len()));
         }
         Ok(self)
     }

@@ -19,7 +19,7 @@ fn describe<const R: usize>(space: AddressSpace) -> Type {
         ("storage", 0, nothing.clone()),
         ("marker", 0, nothing),
     ];
-    Type::structure("View", fields)
+    Type::structure(crate::lower::VIEW, fields)
 }
 
 // SAFETY: the fields are packed as described. Nothing writes what a shared borrow covers.

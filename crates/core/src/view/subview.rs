@@ -156,8 +156,8 @@ impl<'a, K: Kind, T: Plain, const R: usize, M: MemorySpace, L: Layout>
             match step {
                 Some(0) => return Err(Error::invalid(self.label(), "a subview's step is zero")),
                 Some(step) => {
-                    (extents[kept], strides[kept]) =
-                        (range.len().div_ceil(step), stride * step.min(range.len().max(1)));
+                    extents[kept] = range.len().div_ceil(step);
+                    strides[kept] = stride.wrapping_mul(step.min(range.len().max(1)));
                     kept += 1;
                 }
                 None => {}
