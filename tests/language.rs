@@ -265,6 +265,10 @@ suite! {
             };
             (a.scaled(), Area::scaled(&a.area()), a == b, a >= b, order, matches!(a, Shape::Circle(5..)))
         });
+        same!(exec, |i| {
+            let order = i.cmp(&20);
+            [order.is_eq(), order.is_ne(), order.is_lt(), order.is_le(), order.is_gt(), order.is_ge()]
+        });
         let captured = [Some(shape(5)), None, Some(shape(4))];
         same!(exec, |i| captured[i % 3].map_or(77, |shape| shape.area()));
     }

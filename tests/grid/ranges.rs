@@ -143,6 +143,8 @@ suite! {
         let outside = shift(&mut y, MdRange::new([-1..0, 0..1])).unwrap_err().to_string();
         assert!(outside.contains("outside the ranges of an offset view at tests/grid/ranges.rs"), "{outside}");
         assert!(matches!(shift(&mut y, MdRange::new([-2..0, 0..1])), Err(Error::InvalidArgument { .. })));
+        deep_copy(exec, &mut y.base_mut(), &x.base())?;
+        assert_eq!(exec.parallel_reduce(0..1, Sum, kernel!(|_| y[[0, -2]]))?, 6);
 
         let (mut a, mut b) = (OffsetView::zeros(exec, "a", [-2..1])?, OffsetView::zeros(exec, "b", [-1..2])?);
         let error = exec.parallel_for((&mut a, &mut b), kernel!(|i, (a, b)| (*a, *b) = (i, i))).unwrap_err();

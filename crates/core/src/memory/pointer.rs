@@ -191,8 +191,6 @@ atomics! { Plain:
     fn store(self, value) = |l, a| memory::atomic_store(l, a, Ordering::Relaxed), self.native_store(value, Native::Relaxed);
     /// Writes atomically, and publishes this lane's earlier writes and those of earlier phases.
     fn store_release(self, value) = |l, a| memory::atomic_store(l, a, Ordering::AcquireRelease), self.native_store(value, Native::Release);
-    /// [`store_release`](Self::store_release) to host-visible memory that the host polls.
-    fn store_to_host(self, value) = |l, a| memory::atomic_store(l, a, Ordering::Host), self.native_store(value, Native::Release);
     /// Adds atomically, and returns the old value.
     fn fetch_add(self, value) -> T = |l, a| memory::atomic(l, a, AtomicOp::Add, Ordering::Relaxed), self.native_add(value, Native::Relaxed);
     /// [`fetch_add`](Self::fetch_add) that both acquires and releases.
