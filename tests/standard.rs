@@ -200,6 +200,16 @@ suite! {
         }
     }
 
+    fn a_kernel_may_say_which_neighbours_share_a_run(exec) {
+        let x = View::from_slice(exec, "x", &[11, 12, 25, 13, 14, 19])?;
+        let (mut firsts, mut sums) = (View::zeros(exec, "firsts", [3])?, View::zeros(exec, "sums", [3])?);
+        let same_tens = kernel!(|a: i32, b: i32| a / 10 == b / 10);
+        assert_eq!(Select::new(&x, &mut sums).unique_by(same_tens).run(exec)?, 3);
+        assert_eq!(sums.to_vec()?, [11, 25, 13]);
+        assert_eq!(ReduceByKey::new((&x, &mut firsts), (&x, &mut sums), Sum).by(same_tens).run(exec)?, 3);
+        assert_eq!((firsts.to_vec()?, sums.to_vec()?), (vec![11, 25, 13], vec![23, 25, 46]));
+    }
+
     fn histograms_of_any_number_of_bins(exec) {
         for (keys, case) in cases(exec) {
             let matrix = column(exec, &keys)?;

@@ -55,6 +55,14 @@ suite! {
             assert_same(&sorted(lists.items(list)?.to_vec()?), &expected, list);
         }
         expect_error(exec, lists.items(count), "not within");
+
+        exec.parallel_for(lists.lists_mut(), kernel!(|i, mut list| {
+            list.clear();
+            list.push(i);
+        }))?;
+        assert_eq!(lists.lengths().to_vec()?, vec![1; count]);
+        let last = kernel!(|_| lists.items(lists.count() - 1)[0]);
+        assert_eq!(exec.parallel_reduce(0..1, Sum, last)?, count - 1);
     }
 
     fn a_full_segment_leaves_the_next_alone(exec) {

@@ -92,7 +92,7 @@ suite! {
         replay([0, 1, 2])?;
         write.replay()?;
         assert_eq!(items.to_vec()?, [2 + 1, 3 + 2, 1 + 3]);
-        let mut short = View::zeros(exec, "short", [2])?;
+        let mut short = View::zeros(exec, "short", [indices.bound() - 1])?;
         expect_error(exec, place(exec, &indices, &mut short), "`short` has extents [2]");
     }
 

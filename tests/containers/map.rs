@@ -51,7 +51,11 @@ fn check<E: ExecutionSpace>(
     assert_eq!(map.len(exec)?, expected.len());
     let keys = View::from_slice(exec, "keys", all)?;
     let mut found = View::zeros(exec, "found", [all.len()])?;
-    exec.parallel_for(&mut found, kernel!(|i, is| *is = map.get(keys[i]) == Some(keys[i] as u32)))?;
+    let search = kernel!(|i: usize, is: &mut bool| {
+        *is = map.get(keys[i]) == Some(keys[i] as u32);
+        assert!(map.contains(keys[i]) == *is);
+    });
+    exec.parallel_for(&mut found, search)?;
     let present: Vec<_> = all.iter().map(|key| expected.contains(key)).collect();
     assert_same(&found.to_vec()?, &present, "searches");
     Ok(())

@@ -41,7 +41,7 @@ suite! {
         ScatterView::scope(exec, &mut least, Min, |least| {
             ScatterView::scope(exec, &mut greatest, Max, |greatest| {
                 exec.parallel_for(0..x.len(), kernel!(|i| {
-                    least.update([i % 6 / 3, i % 3], x[i]);
+                    least.update([i % 6 / 3, i % least.extents()[1]], x[i]);
                     greatest.update([i % 6 / 3, i % 3], x[i] as i32 - 2000);
                 }))
             })

@@ -47,12 +47,23 @@ suite! {
             assert_eq!(buffers.current().label(), expected);
 
             let mut in_place = View::from_slice(exec, "keys", &keys)?;
-            let sort = RadixSort::new(&mut in_place).bits(0..end).tuning(TINY);
+            let sort = RadixSort::new(&mut in_place).bits(0..end).tuning(TINY.per_unit(2));
             values.fill(exec, 0)?;
             sort.values((computed(len, kernel!(|i| i as u32)), &mut values)).run(exec)?;
             assert_same(&in_place.to_vec()?, &gather(&keys, &origins), &by);
             assert_same(&values.to_vec()?, &origins, &by);
         }
+    }
+
+    fn a_double_buffer_hands_out_its_views_by_role(exec) {
+        let view = |items: &[u8]| View::from_slice(exec, "keys", items);
+        let mut keys = DoubleBuffer::new(view(&[9, 9, 9])?, view(&[3, 1, 2])?)?;
+        keys.swap();
+        assert_eq!(keys.alternate().to_vec()?, [9; 3]);
+        keys.current_mut().slice_mut(..1)?.fill(exec, 7)?;
+        RadixSort::new(&mut keys).run(exec)?;
+        assert_eq!(keys.into_views().0.to_vec()?, [1, 2, 7]);
+        assert!(matches!(DoubleBuffer::new(view(&[1])?, view(&[])?), Err(Error::ShapeMismatch { .. })));
     }
 
     fn structs_of_any_size_follow_their_keys(exec) {
