@@ -3,6 +3,7 @@
 mod common;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
 
 use common::*;
 use granum::Workspace;
@@ -144,4 +145,43 @@ fn host_calls_of_device_code_keep_clear_of_replays() -> Result<()> {
     drop(graph);
     assert_eq!(*first(&y.view()), 3);
     Ok(())
+}
+
+/// Calls `check` many times on one thread, while this one replays `graph` whenever it can.
+fn amid_replays(graph: &granum::Graph, mut check: impl FnMut() -> Result<()> + Send) -> Result<()> {
+    thread::scope(|scope| {
+        let checks = scope.spawn(move || (0..2000).try_for_each(|_| check()));
+        while !checks.is_finished() {
+            assert!(matches!(graph.replay(), Ok(()) | Err(Error::InUse { .. })));
+        }
+        checks.join().unwrap()
+    })
+}
+
+#[test]
+fn no_replay_moves_the_bound_that_find_searches_up_to() -> Result<()> {
+    let exec = &Rayon::new();
+    let (x, mut index) = (View::from_slice(exec, "x", &[1, 2])?, View::zeros(exec, "index", [])?);
+    let graph = exec.capture(|exec| index.fill(exec, usize::MAX))?;
+    let items = computed(2, kernel!(|i| x[i]));
+    amid_replays(&graph, || Find::unsorted(items, Ascending).run_into(exec, &mut index))
+}
+
+#[test]
+fn no_replay_overwrites_a_workspace_between_an_algorithms_launches() -> Result<()> {
+    let exec = &Rayon::new();
+    let (room, order) =
+        (&mut Workspace::new(exec, 1024)?, View::from_slice(exec, "order", &[1, 0])?);
+    let (mut x, mut other) =
+        (View::zeros(exec, "x", [2])?, View::<i32>::zeros(exec, "other", [2])?);
+    let graph = exec.capture(|exec| Permute::new(&order, &mut other).workspace(room).run(exec))?;
+    amid_replays(&graph, || {
+        // A sink that is not contiguous is filled from the workspace.
+        let (keys, sink) = (constant(2, 7), x.view_mut().into_strided());
+        RadixSort::new((keys, sink)).workspace(room).run(exec)?;
+        MergeSort::new(x.view_mut().into_strided(), Ascending).workspace(room).run(exec)?;
+        Permute::new(&order, &mut x).workspace(room).run(exec)?;
+        assert_eq!(x.to_vec()?, [7, 7]);
+        Ok(())
+    })
 }

@@ -1,8 +1,9 @@
 //! Prefix sums, for any operator.
 
+use granum::memory::steady;
 use granum::reducer::Partial;
 use granum::space::Reduction;
-use granum::{ExecutionSpace, MemorySpace, Reducer, Result, Workspace, kernel};
+use granum::{ExecutionSpace, MemorySpace, Prefix, Reducer, Result, Workspace, kernel};
 
 use crate::access::{IntoSink, IntoSource, Sink, Source};
 
@@ -144,15 +145,11 @@ impl<
             item,
             workspace,
         };
-        exec.launch_scan(
-            scan,
-            initial,
-            in_place,
-            kernel!(|index, prefix| {
-                let partial = if EXCLUSIVE { prefix.exclusive } else { prefix.inclusive };
-                // SAFETY: each index is in range and comes once.
-                unsafe { output.set(index, reducer.finish(partial)) }
-            }),
-        )
+        let write = kernel!(|index: usize, prefix: Prefix<Partial<R, S::Item>>| {
+            let partial = if EXCLUSIVE { prefix.exclusive } else { prefix.inclusive };
+            // SAFETY: each index is in range and comes once.
+            unsafe { output.set(index, reducer.finish(partial)) }
+        });
+        steady(|| exec.launch_scan(scan, initial, in_place, write))
     }
 }

@@ -1,6 +1,6 @@
 //! The merge sort of a whole sequence.
 
-use granum::memory::Arena;
+use granum::memory::{Arena, steady};
 use granum::space::{HostLauncher, Strategy};
 use granum::{DeviceKind, ExecutionSpace, MemorySpace, Plain, Properties, Result, Workspace};
 
@@ -117,13 +117,15 @@ where
         let bytes = self.workspace_bytes(exec);
         let staging = (0, need::<(K, V), M>(exec.properties(), len).1);
         let Self { keys, values, comparator, workspace } = self;
-        Arena::with(exec, workspace.map(Workspace::arena), bytes, |arena| {
-            keys.stage(exec, arena, staging, |keys, arena| {
-                values.stage(exec, arena, staging, |values, arena| {
-                    let from = Zipped(keys.source, values.source);
-                    let to = Zipped(keys.destination, values.destination);
-                    let whole = Pass { from, to, comparator: ByKey(comparator), len };
-                    exec.dispatch(Run { whole, spare: Zipped(keys.spare, values.spare), arena })
+        steady(|| {
+            Arena::with(exec, workspace.map(Workspace::arena), bytes, |arena| {
+                keys.stage(exec, arena, staging, |keys, arena| {
+                    values.stage(exec, arena, staging, |values, arena| {
+                        let from = Zipped(keys.source, values.source);
+                        let to = Zipped(keys.destination, values.destination);
+                        let whole = Pass { from, to, comparator: ByKey(comparator), len };
+                        exec.dispatch(Run { whole, spare: Zipped(keys.spare, values.spare), arena })
+                    })
                 })
             })
         })

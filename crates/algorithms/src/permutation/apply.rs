@@ -1,6 +1,6 @@
 //! Reordering views by a permutation.
 
-use granum::memory::Arena;
+use granum::memory::{Arena, steady};
 use granum::view::storage::Writable;
 use granum::view::{Layout, ViewBase};
 use granum::{ExecutionSpace, Integer, MemorySpace, Plain, RawView, Result, Workspace, kernel};
@@ -129,20 +129,22 @@ impl<'a, M: MemorySpace, P: Source<Item: Integer>, V: Source + Sink> Permute<'a,
         let Self { permutation, items, workspace } = self;
         let len = permutation.len();
         items.expect_len(len)?;
-        Arena::with(exec, workspace.map(Workspace::arena), bytes, |mut arena| {
-            // SAFETY: the first launch writes every item; if it faults, the second does not run.
-            let mut moved = unsafe { arena.take::<V::Item>(len) }?;
-            let slots = moved.raw();
-            // SAFETY: each index is in range or is checked, and only `slots` is written.
-            let gather = kernel!("permute: gather", |i: usize| unsafe {
-                let origin = permutation.get(i).cast::<usize>();
-                granum::language::check_index(origin, len);
-                slots.write_unchecked(i, items.get(origin));
-            });
-            exec.parallel_for(0..len, gather)?;
-            // SAFETY: each index is in range and comes once.
-            let store = kernel!("permute: store", |i: usize| unsafe { items.set(i, moved[i]) });
-            exec.parallel_for(0..len, store)
+        steady(|| {
+            Arena::with(exec, workspace.map(Workspace::arena), bytes, |mut arena| {
+                // SAFETY: the first launch writes every item; if it faults, the second does not run.
+                let mut moved = unsafe { arena.take::<V::Item>(len) }?;
+                let slots = moved.raw();
+                // SAFETY: each index is in range or is checked, and only `slots` is written.
+                let gather = kernel!("permute: gather", |i: usize| unsafe {
+                    let origin = permutation.get(i).cast::<usize>();
+                    granum::language::check_index(origin, len);
+                    slots.write_unchecked(i, items.get(origin));
+                });
+                exec.parallel_for(0..len, gather)?;
+                // SAFETY: each index is in range and comes once.
+                let store = kernel!("permute: store", |i: usize| unsafe { items.set(i, moved[i]) });
+                exec.parallel_for(0..len, store)
+            })
         })
     }
 }

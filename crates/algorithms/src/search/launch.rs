@@ -1,6 +1,6 @@
 //! The launches of a search.
 
-use granum::memory::Arena;
+use granum::memory::{Arena, steady};
 use granum::space::{HostLauncher, Strategy};
 use granum::{DeviceType, ExecutionSpace, MemorySpace, Plain, Result, Team, Teams, device, kernel};
 
@@ -42,10 +42,12 @@ where
             });
             return exec.parallel_for(0..needles.len(), nowhere);
         };
-        Arena::with(exec, workspace, plan.shape.workspace_bytes::<S::Item, M>(), |mut arena| {
-            let index = keys.index(exec, &mut arena)?;
-            let Plan { teams, is_sparse, .. } = plan;
-            exec.dispatch(Searcher { batch: self, keys, index, teams, is_sparse })
+        steady(|| {
+            Arena::with(exec, workspace, plan.shape.workspace_bytes::<S::Item, M>(), |mut arena| {
+                let index = keys.index(exec, &mut arena)?;
+                let Plan { teams, is_sparse, .. } = plan;
+                exec.dispatch(Searcher { batch: self, keys, index, teams, is_sparse })
+            })
         })
     }
 }
@@ -98,7 +100,9 @@ where
         if Self::USES_NODES && open >= NODE_BITS && self.keys.has_leaves() {
             self.probe(needles, positions, open, NODE_BITS);
             for i in 0..B {
-                positions[i] = self.keys.leaf(positions[i], |key| self.passes(needles[i], key));
+                let passes = |key| self.passes(needles[i], key);
+                // SAFETY: there are leaves, and only higher bits are settled.
+                positions[i] = unsafe { self.keys.leaf(positions[i], passes) };
             }
         } else {
             self.probe(needles, positions, open, 0);

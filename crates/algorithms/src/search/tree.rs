@@ -126,8 +126,12 @@ impl<S: Source> Keys<S> {
         }
     }
 
-    /// Settles the last [`NODE_BITS`] bits of `position`, if [`has_leaves`](Self::has_leaves).
-    pub fn leaf(&self, mut position: usize, passes: impl Fn(S::Item) -> bool) -> usize {
+    /// Settles the last [`NODE_BITS`] bits of `position`.
+    ///
+    /// # Safety
+    ///
+    /// Those bits are zero, and the keys [have leaves](Self::has_leaves).
+    pub unsafe fn leaf(&self, mut position: usize, passes: impl Fn(S::Item) -> bool) -> usize {
         if let Some(first) = self.sorted.contiguous() {
             if position + (NODE - 1) <= self.shape.last {
                 // SAFETY: the node is in range, and as aligned as the first.
@@ -147,7 +151,7 @@ pub(super) struct NodeIndex<'a, T: Plain, M: MemorySpace> {
     entries: ViewRef<'a, T, 1, M>,
 }
 
-/// A level of an [`NodeIndex`].
+/// A level of a [`NodeIndex`].
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Level {
     first: usize,

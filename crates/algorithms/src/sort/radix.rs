@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use granum::memory::Arena;
+use granum::memory::{Arena, steady};
 use granum::space::{HostLauncher, Strategy};
 use granum::{ExecutionSpace, MemorySpace, Plain, Result, Workspace};
 
@@ -165,10 +165,12 @@ where
         let Need { bytes, spare } = self.need(exec)?;
         let Self { keys, values, order, tuning, .. } = self;
         let staging = (Coder::<K::Bits>::new(order)?.bits(), spare);
-        Arena::with(exec, arena, bytes, |arena| {
-            keys.stage(exec, arena, staging, |keys, arena| {
-                values.stage(exec, arena, staging, |values, arena| {
-                    exec.dispatch(Run { keys, values, order, tuning, arena })
+        steady(|| {
+            Arena::with(exec, arena, bytes, |arena| {
+                keys.stage(exec, arena, staging, |keys, arena| {
+                    values.stage(exec, arena, staging, |values, arena| {
+                        exec.dispatch(Run { keys, values, order, tuning, arena })
+                    })
                 })
             })
         })

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use granum::memory::steady;
 use granum::space::{HostLauncher, Strategy};
 use granum::view::storage::Writable;
 use granum::view::{Layout, ViewBase};
@@ -171,8 +172,10 @@ impl<M: MemorySpace, S: Source, C: Condition<S::Item>> Find<M, S, C> {
         index: &mut ViewBase<impl Writable, usize, 0, M, impl Layout>,
     ) -> Result<()> {
         let (Self { items, condition, .. }, found) = (self, cell(index).as_atomic());
-        start(exec, found, items.checked_len()?)?;
-        exec.dispatch(Hunt { items, condition, found })
+        steady(|| {
+            start(exec, found, items.checked_len()?)?;
+            exec.dispatch(Hunt { items, condition, found })
+        })
     }
 }
 
@@ -180,7 +183,7 @@ fn start<E: ExecutionSpace>(exec: &E, found: Found<'_, E::Memory>, len: usize) -
     exec.parallel_for(0..1, kernel!("find: start", |_| found.store([], len)))
 }
 
-/// The least index that has matched so far.
+/// The least index that has matched so far, or the length. Reads rely on its never being greater.
 type Found<'a, M> = AtomicView<'a, usize, 0, M>;
 
 /// A search of borrowed items.

@@ -1,5 +1,6 @@
 //! Reversal and rotation, in place and with no workspace.
 
+use granum::memory::steady;
 use granum::{Error, ExecutionSpace, Result, kernel};
 
 use crate::access::{IntoSink, Sequence, Sink, Source};
@@ -37,7 +38,8 @@ pub fn rotate<E: ExecutionSpace>(
         return Ok(());
     }
     let parts = [(0, middle), (middle, len), (0, len)];
-    parts.into_iter().try_for_each(|(begin, end)| reverse_part(exec, "rotate", items, begin, end))
+    let turn = |(begin, end)| reverse_part(exec, "rotate", items, begin, end);
+    steady(|| parts.into_iter().try_for_each(turn))
 }
 
 /// Reverses the items `begin..end` of a sequence that has them and is borrowed exclusively.
