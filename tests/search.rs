@@ -161,4 +161,14 @@ suite! {
         lower_bound(exec, keys.slice(1..)?, &needles, &mut narrow)?;
         assert_eq!(narrow.to_vec()?, [127]);
     }
+
+    fn zipped_inputs_of_different_lengths_are_refused(exec) {
+        let x = View::from_slice(exec, "x", &[1, 2, 3])?;
+        let (even, uneven) = (zip(x.view(), x.view()), zip(x.view(), x.slice(..2)?));
+        for (sorted, needles, outputs) in [(uneven, even, 3), (even, uneven, 2)] {
+            let mut positions = View::<u32, 1, _>::zeros(exec, "positions", [outputs])?;
+            let search = Search::new(sorted, needles).by(kernel!(|a: (i32, i32), b: (i32, i32)| a.0 < b.0));
+            assert!(matches!(search.lower_bound(exec, &mut positions), Err(Error::ShapeMismatch { .. })));
+        }
+    }
 }

@@ -5,7 +5,7 @@ use granum::{DeviceType, Plain, device};
 use crate::access::{IntoSink, IntoSource, Sequence, Sink, Source};
 use crate::comparator::Comparator;
 
-/// The pairs of two sequences' items, as far as the shorter goes.
+/// The pairs of two sequences' items. Algorithms refuse it if their lengths differ.
 #[derive(Clone, Copy, DeviceType)]
 pub struct Zipped<A, B>(pub(crate) A, pub(crate) B);
 

@@ -177,7 +177,8 @@ impl<M: MemorySpace, S: Source, N: Source<Item = S::Item>, C: Comparator<S::Item
         query: Q,
         output: D,
     ) -> Result<()> {
-        output.expect_len(self.needles.len())?;
+        self.sorted.checked_len()?;
+        output.expect_len(self.needles.checked_len()?)?;
         let plan = self.plan(exec);
         let Self { sorted, needles, comparator, workspace } = self;
         let batch = Batch { sorted, needles, comparator, query, output };
