@@ -1,5 +1,7 @@
-//! Aliased use of checked indices, lists and containers.
+//! Aliased use of checked indices, lists and containers, and impls that algorithms would trust.
 
+use granum::algorithms::random::Fillable;
+use granum::algorithms::sort::Tune;
 use granum::prelude::*;
 
 fn reads_what_it_writes_through_indices(exec: &Rayon, order: UniqueIndices<u32>, mut x: View<f64>) {
@@ -55,3 +57,17 @@ fn keeps_a_side_that_goes_stale(mut x: DualView<f64, 1, Rayon>) {
     x.device_mut(); //~ more than once
     host[0];
 }
+
+#[derive(Clone, Copy)]
+struct Shared(granum::RawView<'static, u32>);
+
+impl Fillable<granum::Host> for Shared { //~ requires an `unsafe impl`
+    type Item = u32;
+    type Sink = granum::RawView<'static, u32>;
+
+    fn into_flat(self) -> Self::Sink {
+        self.0
+    }
+}
+
+impl Tune for Shared {} //~ Sealed` is not satisfied

@@ -9,11 +9,15 @@ use crate::access::{IntoSink, Sequence, Sink};
 
 /// What [`fill_random`](super::fill_random) fills: `&mut view` of any rank and layout, or a
 /// [`DynamicView`].
+///
+/// # Safety
+///
+/// Nothing else accesses the items while the sink is in use.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be filled on this space",
     note = "pass `&mut view` in the space's memory"
 )]
-pub trait Fillable<M> {
+pub unsafe trait Fillable<M> {
     /// What it holds.
     type Item: Plain;
     /// Its elements, the last index varying fastest.
@@ -63,7 +67,8 @@ impl<T: Plain, const R: usize, M: MemorySpace, L: Layout> Sink for Flat<'_, T, R
     }
 }
 
-impl<'a, S: Writable, T: Plain, const R: usize, M: MemorySpace, L: Layout> Fillable<M>
+// SAFETY: the view is borrowed exclusively.
+unsafe impl<'a, S: Writable, T: Plain, const R: usize, M: MemorySpace, L: Layout> Fillable<M>
     for &'a mut ViewBase<S, T, R, M, L>
 {
     type Item = T;
@@ -74,7 +79,8 @@ impl<'a, S: Writable, T: Plain, const R: usize, M: MemorySpace, L: Layout> Filla
     }
 }
 
-impl<'a, T: Plain, M: MemorySpace> Fillable<M> for &'a mut DynamicView<T, M> {
+// SAFETY: as above.
+unsafe impl<'a, T: Plain, M: MemorySpace> Fillable<M> for &'a mut DynamicView<T, M> {
     type Item = T;
     type Sink = DynamicRaw<'a, T, M>;
 

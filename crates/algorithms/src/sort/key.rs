@@ -20,7 +20,9 @@ use half::{bf16, f16};
 ///
 /// [`to_ordered`](Self::to_ordered) always returns, and always gives one key the same bits: sorts
 /// count keys in one pass and trust those counts in the next. The same holds for
-/// [`to_real`](Self::to_real).
+/// [`to_real`](Self::to_real). The key is as large as its [`Bits`](Self::Bits); if it
+/// [`IS_NUMBER`](Self::IS_NUMBER), it is as aligned too and has no padding. Each item is as its
+/// documentation says.
 #[device]
 pub unsafe trait RadixKey: Plain {
     /// The unsigned integer of the same width.

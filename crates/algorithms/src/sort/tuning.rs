@@ -38,8 +38,16 @@ impl<const DIGIT_BITS: u32, const ITEMS: usize> Tuning<DIGIT_BITS, ITEMS> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Automatic;
 
+mod sealed {
+    /// A sort relies on a tuning's check, and on its making the same choice each time.
+    pub trait Sealed {}
+
+    impl Sealed for super::Automatic {}
+    impl<const DIGIT_BITS: u32, const ITEMS: usize> Sealed for super::Tuning<DIGIT_BITS, ITEMS> {}
+}
+
 /// A [`Tuning`], or [`Automatic`].
-pub trait Tune: Copy {
+pub trait Tune: sealed::Sealed + Copy {
     /// Calls the method of `algorithm` that stands for this choice. The other is not compiled.
     fn apply<A: Tunable>(self, algorithm: A) -> A::Output;
 
