@@ -113,6 +113,24 @@ suite! {
         }
     }
 
+    fn an_operator_that_no_gpu_can_run_is_refused_on_every_backend(exec) {
+        let add = Fold::new(0, kernel!(|mut a: u32, b: u32| {
+            #[unroll]
+            for _ in 0..b {
+                a += 1;
+            }
+            a
+        }));
+        let x = View::from_slice(exec, "x", &[0_u32, 1])?;
+        let (mut names, mut sums) = (View::zeros(exec, "names", [2])?, View::zeros(exec, "sums", [2])?);
+        for refused in [
+            segmented_reduce(exec, &x, &x, sums.slice_mut(..1)?, add),
+            reduce_by_key(exec, (&x, &mut names), (&x, &mut sums), add).map(drop),
+        ] {
+            assert!(matches!(refused, Err(Error::InvalidKernel { .. })), "{refused:?}");
+        }
+    }
+
     fn bad_arguments_are_errors_and_write_nothing(exec) {
         let items = View::<i64, 1, _>::zeros(exec, "x", [BAD_LEN])?;
         for (list, words) in bad_lists() {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use granum::reducer::Partial;
 use granum::space::HostLauncher;
-use granum::{ExecutionSpace, Integer, MemorySpace, Operator, Reducer, Result, Workers};
+use granum::{ExecutionSpace, Integer, MemorySpace, Operator, Reducer, Result, Workers, kernel};
 
 use super::{Call, LABEL, Reduction};
 use crate::access::{Sink, Source};
@@ -18,11 +18,26 @@ pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
     call: Call<'_, E::Memory, impl Integer, S, impl Sink<Item = R::Value>, R>,
 ) -> Result<()> {
     let Call { segments, reduction, mut arena } = call;
+    check_portable(exec, reduction)?;
     let audit = Audit::passed(exec, LABEL, (segments, reduction.items.len()), &mut arena)?;
     launcher.launch_job(LABEL, (audit, reduction), |(audit, reduction), workers| {
         // SAFETY: the audit has passed.
         unsafe { reduce_each(workers, audit, reduction) }
     })
+}
+
+/// Refuses a reduction that no GPU could run. Native jobs are not checked as launches are.
+pub(super) fn check_portable<S: Source, R: Reducer<S::Item>>(
+    exec: &impl ExecutionSpace,
+    reduction: Reduction<S, impl Sink<Item = R::Value>, R, Partial<R, S::Item>>,
+) -> Result<()> {
+    // SAFETY: it is never called.
+    let all_parts = kernel!(|i: usize| unsafe {
+        let operator = reduction.reducer.operator();
+        let total = operator.combine(operator.identity(), reduction.item(i));
+        reduction.finish(i, operator.combine(total, reduction.item(0)));
+    });
+    exec.launch_range(LABEL, 0, all_parts)
 }
 
 /// # Safety

@@ -87,6 +87,7 @@ impl<E: ExecutionSpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item>
 
     fn on_host(self, exec: &E, launcher: &impl HostLauncher) -> Result<()> {
         let Self { offsets, count, reduction, mut arena } = self;
+        host::check_portable(exec, reduction)?;
         let [state] = take_counters(exec, &mut arena, [audit_words(0)])?;
         launcher.launch_job(LABEL, (offsets, count, state, reduction), |job, workers| {
             let (offsets, count, state, reduction) = job;
