@@ -1,5 +1,7 @@
 //! `ScatterView`.
 
+use granum::algorithms::containers::ScatterReducer;
+
 use crate::*;
 
 suite! {
@@ -54,6 +56,43 @@ suite! {
             assert_eq!(wide[2 * at..][..2], [own().map(|&x| x as i32 - 2000).max().unwrap(), 0]);
         }
     }
+
+    fn a_graph_captured_in_a_scope_replays_only_there(exec) {
+        let mut sum = View::<u32, 1, _>::zeros(exec, "sum", [1])?;
+        let graph = ScatterView::scope(exec, &mut sum, Sum, |sum| {
+            let graph = exec.capture(|exec| exec.parallel_for(0..100, kernel!(|_| sum.add(0, 1))))?;
+            graph.replay().map(|()| graph)
+        })?;
+        assert!(matches!(graph.replay(), Err(Error::Resized { .. })));
+        assert_eq!(sum.to_vec()?, [100]);
+    }
+}
+
+/// A reducer that cannot fill a copy, and shows whether one is read.
+#[derive(Clone, Copy, DeviceType)]
+struct NoNeutral;
+
+#[device]
+impl ScatterReducer<u32> for NoNeutral {
+    fn neutral(self) -> u32 {
+        panic!("it has none")
+    }
+
+    fn merge(self, _: u32, _: u32) -> u32 {
+        7
+    }
+}
+
+#[test]
+fn a_copy_that_was_never_filled_is_not_read() -> Result<()> {
+    let exec = &Rayon::new();
+    let mut x = View::<u32>::zeros(exec, "x", [1])?;
+    ScatterView::scope(exec, &mut x, NoNeutral, |x| {
+        expect_error(exec, exec.parallel_for(0..1, kernel!(|i| x.update(i, 1))), "it has none");
+        Ok(())
+    })?;
+    assert_eq!(x.to_vec()?, [0]);
+    Ok(())
 }
 
 #[test]

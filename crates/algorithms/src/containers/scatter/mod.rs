@@ -95,7 +95,9 @@ impl<T: Atomic, const R: usize, M: MemorySpace, L: Layout, O: ScatterReducer<T>>
     ScatterView<'_, T, R, M, L, O>
 {
     /// Lends `view` to `work`, whose launches capture the borrow, and then combines what they gave
-    /// with what the view held. It does not wait, and a graph can capture it as a whole.
+    /// with what the view held. It does not wait, and a graph can capture it as a whole. A graph that
+    /// `work` captures is [`Error::Resized`](granum::Error::Resized) afterwards, since nothing would
+    /// gather its updates.
     ///
     /// # Errors
     ///
@@ -111,7 +113,7 @@ impl<T: Atomic, const R: usize, M: MemorySpace, L: Layout, O: ScatterReducer<T>>
         let seat_words = if M::HOST { Seats::<M>::words(shape.count) } else { 0 };
         let mut seats = View::zeros(exec, view.label(), [seat_words])?;
         let len = shape.count * shape.pitch;
-        Arena::with(exec, None, Arena::<M>::footprint::<T>(len), |mut arena| {
+        let result = Arena::with(exec, None, Arena::<M>::footprint::<T>(len), |mut arena| {
             // SAFETY: a thread fills the copy that it takes, and a GPU's are filled here.
             let mut copies = unsafe { arena.take::<T>(len) }?;
             if !M::HOST {
@@ -126,7 +128,11 @@ impl<T: Atomic, const R: usize, M: MemorySpace, L: Layout, O: ScatterReducer<T>>
                 exec.parallel_for(0..target.len(), gather)?;
             }
             Ok(result)
-        })
+        });
+        if !exec.is_capturing() {
+            seats.allocation().inspect(|seats| seats.retire());
+        }
+        result
     }
 }
 
@@ -186,12 +192,12 @@ impl<T: Atomic, const R: usize, M: MemorySpace, L: Layout, O: ScatterReducer<T>>
     #[host]
     #[inline(always)]
     unsafe fn update_on_host(&self, element: Pointer<T>, position: usize, value: T) {
+        // Nothing may fault between taking a copy and filling it.
+        let neutral = self.reducer.neutral();
         let start = |offset| {
             let copy = self.copies.pointer().offset(offset);
             // SAFETY: the copy is this thread's alone.
-            (0..self.target.len()).for_each(|at| unsafe {
-                copy.offset(at).write(self.reducer.neutral());
-            });
+            (0..self.target.len()).for_each(|at| unsafe { copy.offset(at).write(neutral) });
         };
         // SAFETY: the copy is this thread's alone and is filled; the caller vouches for the rest.
         unsafe {
