@@ -14,6 +14,7 @@ mod tuning;
 pub use column::{Column, IntoColumn, NoValues, form};
 pub use double_buffer::DoubleBuffer;
 pub use key::{RadixBits, RadixKey};
-pub use order::{Coder, Digit, Order};
+pub use order::Order;
+pub(crate) use order::{Coder, Digit};
 pub use radix::{RadixSort, sort, sort_by_key};
 pub use tuning::{Automatic, Tunable, Tune, Tuning};

@@ -1,7 +1,7 @@
 //! Appending from any lane.
 //!
-//! A push takes a slot by an atomic addition to a 64-bit length, which no launch can wrap, and
-//! writes only if the slot exists. So lengths end up as the sizes that were needed.
+//! A push takes a slot by an atomic addition to a 64-bit length, which no launch can bring round to
+//! the same slot, and writes only if the slot exists. So lengths end up as the sizes that were needed.
 
 use granum::language::Environment;
 use granum::view::Layout;
