@@ -40,15 +40,17 @@ pub fn count_freed() {
 #[derive(Clone, Copy)]
 struct Metered<D>(PhantomData<D>);
 
-impl<D: Driver> Driver for Metered<D> {
+// SAFETY: it passes calls on to `D`, or fails them.
+unsafe impl<D: Driver> Driver for Metered<D> {
     const NAME: &'static str = D::NAME;
 
     fn devices() -> Result<Vec<Properties>> {
         D::devices()
     }
 
-    fn open(ordinal: usize) -> Result<Box<dyn Device>> {
-        Ok(Box::new(MeteredDevice(D::open(ordinal)?)))
+    unsafe fn open(ordinal: usize) -> Result<Box<dyn Device>> {
+        // SAFETY: the caller's promise.
+        Ok(Box::new(MeteredDevice(unsafe { D::open(ordinal) }?)))
     }
 }
 

@@ -17,7 +17,8 @@ pub struct CudaDriver;
 
 impl StreamDriver for CudaDriver {}
 
-impl Driver for CudaDriver {
+// SAFETY: a `StreamDevice` keeps the contracts, given that each `Call` is the function of that name.
+unsafe impl Driver for CudaDriver {
     const NAME: &'static str = BACKEND;
 
     fn devices() -> Result<Vec<Properties>> {
@@ -31,7 +32,7 @@ impl Driver for CudaDriver {
         }
     }
 
-    fn open(ordinal: usize) -> Result<Box<dyn Device>> {
+    unsafe fn open(ordinal: usize) -> Result<Box<dyn Device>> {
         api::start()?;
         let gpu = find(ordinal)?;
         let architecture = 10 * attribute(gpu, DeviceAttribute::ComputeCapabilityMajor)?

@@ -1,10 +1,9 @@
 //! A program with the backend starts anywhere: it finds GPUs, or says why it has none.
 #![cfg(feature = "driver")]
 
-use granum_backend_cuda::CudaDriver;
+use granum_backend_cuda::{Cuda, CudaDriver};
 use granum_core::Error;
 use granum_gpu::driver::Driver;
-use granum_gpu::runtime::Context;
 
 #[test]
 fn a_missing_driver_is_an_error_that_says_what_to_do() {
@@ -19,5 +18,5 @@ fn a_missing_driver_is_an_error_that_says_what_to_do() {
 
 #[test]
 fn a_device_that_is_not_there_is_unavailable() {
-    assert!(matches!(Context::open::<CudaDriver>(usize::MAX), Err(Error::Unavailable { .. })));
+    assert!(matches!(Cuda::new(usize::MAX), Err(Error::Unavailable { .. })));
 }

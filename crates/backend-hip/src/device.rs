@@ -23,14 +23,15 @@ pub struct HipDriver;
 
 impl StreamDriver for HipDriver {}
 
-impl Driver for HipDriver {
+// SAFETY: a `StreamDevice` keeps the contracts, given that each `Call` is the function of that name.
+unsafe impl Driver for HipDriver {
     const NAME: &'static str = ROCM.backend;
 
     fn devices() -> Result<Vec<Properties>> {
         contexts()?.into_iter().map(|context| Ok(describe(context)?.0)).collect()
     }
 
-    fn open(ordinal: usize) -> Result<Box<dyn Device>> {
+    unsafe fn open(ordinal: usize) -> Result<Box<dyn Device>> {
         let contexts = contexts()?;
         let &context = contexts.get(ordinal).ok_or_else(|| {
             unavailable(format!("there is no device {ordinal}; {} are visible", contexts.len()))

@@ -1,7 +1,7 @@
 //! A program with the backend starts anywhere: it finds GPUs, or says why it has none.
 #![cfg(feature = "driver")]
 
-use granum_backend_hip::HipDriver;
+use granum_backend_hip::{Hip, HipDriver};
 use granum_core::Error;
 use granum_gpu::driver::Driver;
 
@@ -20,5 +20,5 @@ fn devices_are_listed_or_the_error_says_what_to_check() {
 #[test]
 fn an_ordinal_past_the_last_device_is_unavailable() {
     let count = HipDriver::devices().map_or(0, |devices| devices.len());
-    assert!(matches!(HipDriver::open(count), Err(Error::Unavailable { backend: "hip", .. })));
+    assert!(matches!(Hip::new(count), Err(Error::Unavailable { backend: "hip", .. })));
 }

@@ -68,7 +68,7 @@ impl Device for VulkanDevice {
     }
 
     fn compile(&self, _: &str, program: &Program, source: &[u8]) -> Result<Vec<u8>> {
-        // SAFETY: `source` is `translate`'s output.
+        // SAFETY: whoever opened the device promised that `source` is `translate`'s output.
         unsafe { Pipeline::new(&self.context, program, source, &[]) }?.cache_data(&self.context)
     }
 

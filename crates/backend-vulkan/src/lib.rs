@@ -63,12 +63,13 @@ impl VulkanDriver {
     /// There is no such device, or its driver fails.
     pub fn floats(ordinal: usize) -> Result<Floats> {
         // Opening a second device while the first is at work can hang NVIDIA's driver.
-        granum_gpu::runtime::Context::open::<Self>(ordinal)?;
+        Vulkan::new(ordinal)?;
         Ok(MEASURED.lock()[&ordinal])
     }
 }
 
-impl Driver for VulkanDriver {
+// SAFETY: one stream runs all commands in order, and buffers live until they are dropped.
+unsafe impl Driver for VulkanDriver {
     const NAME: &'static str = "vulkan";
 
     fn devices() -> Result<Vec<Properties>> {
@@ -76,7 +77,7 @@ impl Driver for VulkanDriver {
         Ok(adapters.into_iter().map(|adapter| adapter.properties).collect())
     }
 
-    fn open(ordinal: usize) -> Result<Box<dyn Device>> {
+    unsafe fn open(ordinal: usize) -> Result<Box<dyn Device>> {
         let device = device::VulkanDevice::open(ordinal)?;
         MEASURED.lock().insert(ordinal, device.floats);
         Ok(Box::new(device))

@@ -14,7 +14,11 @@ use granum_core::{Properties, Result};
 use crate::streams::Handle;
 
 /// A GPU interface, such as CUDA.
-pub trait Driver: Copy + Send + Sync + 'static {
+///
+/// # Safety
+///
+/// Its devices, and all that they make, do what this module says of them.
+pub unsafe trait Driver: Copy + Send + Sync + 'static {
     /// Its name, as `GRANUM_BACKEND` spells it.
     const NAME: &'static str;
 
@@ -30,7 +34,19 @@ pub trait Driver: Copy + Send + Sync + 'static {
     /// # Errors
     ///
     /// [`Unavailable`](granum_core::Error::Unavailable), with the cause and what to install.
-    fn open(ordinal: usize) -> Result<Box<dyn Device>>;
+    ///
+    /// # Safety
+    ///
+    /// The caller treats the device as the runtime does: programs are
+    /// [valid](granum_core::ir::validate), a source is its program's translation, sizes and commands
+    /// are as this module says, and no object goes to another device.
+    ///
+    /// ```compile_fail,E0133
+    /// fn open<D: granum_gpu::driver::Driver>() {
+    ///     _ = D::open(0);
+    /// }
+    /// ```
+    unsafe fn open(ordinal: usize) -> Result<Box<dyn Device>>;
 }
 
 /// An open device. Any thread may call any method.

@@ -5,7 +5,7 @@ extern crate granum_core as granum;
 pub mod cpp;
 pub mod driver;
 pub mod rtc;
-pub mod runtime;
+mod runtime;
 mod space;
 mod strategy;
 pub mod streams;

@@ -46,7 +46,8 @@ impl Context {
             let reason = format!("there is no device {ordinal}; the last is {}", count - 1);
             return Err(Error::Unavailable { backend: D::NAME, reason });
         }
-        let device = D::open(ordinal).map_err(|cause| match cause {
+        // SAFETY: only the runtime gets the device.
+        let device = unsafe { D::open(ordinal) }.map_err(|cause| match cause {
             Error::Unavailable { .. } => cause,
             _ => Error::Unavailable {
                 backend: D::NAME,
