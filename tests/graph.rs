@@ -2,7 +2,9 @@
 
 mod common;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Barrier;
+use std::thread;
 
 use common::*;
 use granum::Workspace;
@@ -71,6 +73,39 @@ suite! {
             graph.replay()?;
         }
         assert_eq!(x.to_vec()?, [(0..3 * rounds * work).fold(0, |x, _| scramble(x))]);
+    }
+
+    fn no_thread_runs_the_rest_of_what_it_began_to_record(exec) {
+        let (mut x, turn) = (View::<u32, 1, _>::zeros(exec, "x", [1])?, &Barrier::new(2));
+        let outcomes = thread::scope(|scope| {
+            let (x, mut other) = (&mut x, None);
+            let graph = exec.capture(|exec| {
+                let exec = exec.clone();
+                other = Some(scope.spawn(move || {
+                    let first = x.fill(&exec, 1);
+                    turn.wait();
+                    turn.wait();
+                    (first, x.fill(&exec, 2))
+                }));
+                turn.wait();
+                Ok(())
+            });
+            turn.wait();
+            graph.map(|_| other.unwrap().join().unwrap())
+        })?;
+        assert!(matches!(outcomes, (Ok(()), Err(Error::NotCapturable { .. }))), "{outcomes:?}");
+        assert_eq!(x.to_vec()?, [0]);
+    }
+
+    fn a_panic_ends_a_capture(exec) {
+        let (mut x, mut kept) = (View::<u32, 1, _>::zeros(exec, "x", [1])?, None);
+        let record = |exec: &E| {
+            x.fill(kept.insert(exec.clone()), 1)?;
+            resume_unwind(Box::new(()))
+        };
+        assert!(catch_unwind(AssertUnwindSafe(|| exec.capture(record))).is_err());
+        x.fill(&kept.unwrap(), 2)?;
+        assert_eq!(x.to_vec()?, [2]);
     }
 
     fn a_sort_and_a_search_replay_on_new_data(exec) {

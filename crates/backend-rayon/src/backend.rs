@@ -2,6 +2,7 @@
 
 use std::alloc::Layout;
 use std::num::NonZero;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -192,13 +193,15 @@ unsafe impl Backend for Rayon {
     fn capture(&self, record: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
         self.forbid_capture("capture", "captures do not nest")?;
         let recorder = Arc::new(Recorder::new());
-        let recorded = record(&Self { recorder: Some(Arc::clone(&recorder)), ..self.clone() });
+        let capturing = Self { recorder: Some(Arc::clone(&recorder)), ..self.clone() };
+        // Even after a panic the capture ends, or a handle that outlives it would swallow work.
+        let recorded = panic::catch_unwind(AssertUnwindSafe(|| record(&capturing)));
         let graph = recorder.close(Arc::clone(&self.device));
-        recorded.map(|()| graph)
+        recorded.unwrap_or_else(|payload| panic::resume_unwind(payload)).map(|()| graph)
     }
 
     fn is_capturing(&self) -> bool {
-        self.recorder.as_deref().is_some_and(Recorder::is_open)
+        self.recorder.as_deref().is_some_and(Recorder::intercepts)
     }
 
     fn dispatch<S: Strategy<Self>>(&self, strategy: S) -> S::Output {

@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::sync::Arc;
+use std::thread::{self, ThreadId};
 
 use granum::memory::{Access, Allocation, Claim};
 use granum::space::Replay;
@@ -21,16 +22,26 @@ struct Recording {
     claims: Vec<Claim>,
 }
 
-/// A capture in progress. Once it is closed, handles that outlive it run their work as usual.
-pub(crate) struct Recorder(Mutex<Option<Recording>>);
+/// A capture, which the handles that it was given to may outlive.
+pub(crate) struct Recorder(Mutex<State>);
+
+struct State {
+    /// The work so far; `None` once the capture has ended.
+    recording: Option<Recording>,
+    /// The threads that have recorded, less the one that ended the capture. They may be midway through
+    /// an algorithm, whose later steps must not run without the earlier ones.
+    threads: Vec<ThreadId>,
+}
 
 impl Recorder {
     pub fn new() -> Self {
-        Self(Mutex::new(Some(Recording::default())))
+        Self(Mutex::new(State { recording: Some(Recording::default()), threads: Vec::new() }))
     }
 
-    pub fn is_open(&self) -> bool {
-        self.0.lock().is_some()
+    /// Whether the calling thread's work comes here, to be recorded or else refused.
+    pub fn intercepts(&self) -> bool {
+        let state = self.0.lock();
+        state.recording.is_some() || state.threads.contains(&thread::current().id())
     }
 
     /// Appends `step`.
@@ -45,10 +56,13 @@ impl Recorder {
         step: Step<'_>,
     ) -> Result<()> {
         let shared = uses.share(label)?;
-        let mut recording = self.0.lock();
+        let State { recording, threads } = &mut *self.0.lock();
         let ended =
             || Error::NotCapturable { label: label.into(), reason: "the capture has ended" };
         let recording = recording.as_mut().ok_or_else(ended)?;
+        if !threads.contains(&thread::current().id()) {
+            threads.push(thread::current().id());
+        }
         for (allocation, access) in shared {
             recording.claims.push(allocation.claim(access));
             recording.uses.push((allocation, access));
@@ -61,7 +75,9 @@ impl Recorder {
 
     /// Ends the capture.
     pub fn close(&self, device: Arc<Device>) -> Graph {
-        let Recording { steps, uses, claims } = self.0.lock().take().unwrap_or_default();
+        let State { recording, threads } = &mut *self.0.lock();
+        threads.retain(|&other| other != thread::current().id());
+        let Recording { steps, uses, claims } = recording.take().unwrap_or_default();
         // SAFETY: each step came with its uses.
         unsafe { Graph::new(Steps { device, steps, _claims: claims }, uses) }
     }

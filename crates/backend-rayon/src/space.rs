@@ -104,7 +104,7 @@ impl Rayon {
         uses: &Uses<'_>,
         step: impl Fn(&Pool) -> Result<(), Fault> + Send + Sync,
     ) -> Result<()> {
-        match self.recorder.as_deref().filter(|recorder| recorder.is_open()) {
+        match self.recorder.as_deref().filter(|recorder| recorder.intercepts()) {
             // SAFETY: the contract is the same.
             Some(recorder) => unsafe { recorder.record(label, uses, Box::new(step)) },
             None => self.run_now(label, uses, &mut |pool| step(pool)),

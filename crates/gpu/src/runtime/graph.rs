@@ -4,6 +4,7 @@
 //! invalidate a capture, and a refused call leaves nothing to clean up.
 
 use std::sync::Arc;
+use std::thread::{self, ThreadId};
 
 use granum_core::memory::{Access, Allocation, Claim};
 use granum_core::space::{Graph, Replay};
@@ -21,12 +22,28 @@ struct Recording {
     uses: Vec<(Arc<Allocation>, Access)>,
 }
 
-/// The work captured so far; `None` once the capture has ended.
-pub(super) struct Recorder(Mutex<Option<Recording>>);
+/// A capture, which the handles that it was given to may outlive.
+pub(super) struct Recorder(Mutex<State>);
+
+struct State {
+    /// The work so far; `None` once the capture has ended.
+    recording: Option<Recording>,
+    /// The threads that have recorded, less the one that ended the capture. They may be midway through
+    /// an algorithm, whose later steps must not run without the earlier ones.
+    threads: Vec<ThreadId>,
+}
 
 impl Recorder {
-    pub(super) fn is_open(&self) -> bool {
-        self.0.lock().is_some()
+    /// Whether the calling thread's work comes here, to be recorded or else refused.
+    pub(super) fn intercepts(&self) -> bool {
+        let state = self.0.lock();
+        state.recording.is_some() || state.threads.contains(&thread::current().id())
+    }
+
+    fn close(&self) -> Option<Recording> {
+        let mut state = self.0.lock();
+        state.threads.retain(|&other| other != thread::current().id());
+        state.recording.take()
     }
 
     pub(super) fn record(
@@ -36,8 +53,11 @@ impl Recorder {
         uses: &[Use<'_>],
     ) -> Result<()> {
         uses.iter().try_for_each(|used| Block::on(on.context(), used.0).map(drop))?;
-        let mut recording = self.0.lock();
+        let State { recording, threads } = &mut *self.0.lock();
         let recording = recording.as_mut().ok_or_else(ended)?;
+        if !threads.contains(&thread::current().id()) {
+            threads.push(thread::current().id());
+        }
         for &(allocation, access) in uses {
             match recording.uses.iter_mut().find(|used| std::ptr::eq(&*used.0, allocation)) {
                 Some(used) => used.1 = used.1.max(access),
@@ -62,18 +82,19 @@ impl Instance {
     pub fn begin_capture(&self) -> Result<Self> {
         self.refuse_capture("graph", "captures do not nest")?;
         let mut capturing = self.direct();
-        capturing.recorder = Some(Arc::new(Recorder(Mutex::new(Some(Recording::default())))));
+        let state = State { recording: Some(Recording::default()), threads: Vec::new() };
+        capturing.recorder = Some(Arc::new(Recorder(Mutex::new(state))));
         Ok(capturing)
     }
 
     /// What a handle from [`begin_capture`](Self::begin_capture) has recorded. It and its clones
-    /// then run their work as usual.
+    /// then run their work as usual, except on other threads that have recorded.
     ///
     /// # Errors
     ///
     /// The capture has already ended, or the driver fails.
     pub fn end_capture(&self) -> Result<Graph> {
-        let recording = self.recorder.as_ref().and_then(|recorder| recorder.0.lock().take());
+        let recording = self.recorder.as_deref().and_then(Recorder::close);
         let Recording { steps, uses } = recording.ok_or_else(ended)?;
         let commands: Vec<_> = steps.iter().map(Step::command).collect();
         let instantiate =

@@ -212,10 +212,10 @@ impl Instance {
         self.owner.0
     }
 
-    /// Once its capture has ended, a handle queues work like any other.
+    /// The recorder that takes the calling thread's work, if it is not to be queued.
     #[inline]
     fn open_recorder(&self) -> Option<&Recorder> {
-        self.recorder.as_deref().filter(|recorder| recorder.is_open())
+        self.recorder.as_deref().filter(|recorder| recorder.intercepts())
     }
 
     /// The handle that queues work rather than recording it.
