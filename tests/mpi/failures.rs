@@ -1,5 +1,6 @@
 //! Whatever goes wrong on one rank, every rank gets an error that says what.
 
+use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
@@ -58,6 +59,13 @@ pub fn all<E: ExecutionSpace>(exec: &E, world: &SimpleCommunicator) {
     let told = Error::RankFailed { rank: last, message: "it panicked: oh no".into() };
     assert_eq!(outcome.ok(), (!is_odd_one).then_some(Err(told)));
 
+    // A panic while the program's error is formatted.
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        run_on(world, |_| if is_odd_one { Err(Unprintable(None)) } else { Ok(()) })
+    }));
+    let told = Error::RankFailed { rank: last, message: "it panicked: no words".into() };
+    assert_eq!(outcome.ok(), (!is_odd_one).then_some(Err(Unprintable(Some(told)))));
+
     // A fault, which on a GPU only the collective finds.
     fails("out of range", &|comm| {
         let (table, mut numbers) = (zeros(4)?, zeros(4)?);
@@ -87,10 +95,27 @@ pub fn all<E: ExecutionSpace>(exec: &E, world: &SimpleCommunicator) {
         let (mut halo, mut field) = (ring(exec, comm)?, zeros(3 * LARGE)?);
         exec.capture(|exec| halo.exchange(exec, &mut field)).map(drop)
     });
+    fails("captured", &|comm| {
+        let (outgoing, mut incoming) = (zeros(1)?, zeros(1)?);
+        exec.capture(|exec| comm.send_receive(exec, &outgoing, rank, &mut incoming, rank)).map(drop)
+    });
+    fails("captured", &|comm| {
+        let keys = zeros(1)?;
+        exec.capture(|exec| comm.sort(exec, &keys).map(drop)).map(drop)
+    });
+    fails("captured", &|comm| {
+        let (grid, block) = (Decomposition::new(comm, [size])?, zeros(1)?);
+        exec.capture(|exec| grid.gather(exec, &block, 0).map(drop)).map(drop)
+    });
     fails("to itself", &|comm| comm.send(exec, &zeros(1)?, rank));
     if size == 1 {
         return;
     }
+
+    fails("too many rows", &|comm| {
+        let empty = View::<u8, 2, _>::zeros(exec, "empty", [usize::MAX, 0])?;
+        comm.all_gather(exec, &empty).map(drop)
+    });
 
     // Ranks that disagree. What would have been received stays as it was.
     fails("[65537] u32", &|comm| {
@@ -134,6 +159,22 @@ pub fn all<E: ExecutionSpace>(exec: &E, world: &SimpleCommunicator) {
         ring(exec, comm)?.exchange(exec, &mut zeros(3 * LARGE)?)
     });
     assert_eq!(slow, Ok(()));
+}
+
+/// A program's error type, whose own errors cannot be shown.
+#[derive(Debug, PartialEq)]
+struct Unprintable(Option<Error>);
+
+impl From<Error> for Unprintable {
+    fn from(error: Error) -> Self {
+        Self(Some(error))
+    }
+}
+
+impl fmt::Display for Unprintable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_ref().unwrap_or_else(|| panic::resume_unwind(Box::new("no words"))).fmt(f)
+    }
 }
 
 fn ring<'c, E: ExecutionSpace>(exec: &E, comm: &'c Comm) -> Result<Halo<'c, u32, 1, E::Memory>> {

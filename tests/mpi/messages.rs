@@ -90,6 +90,9 @@ pub fn collectives<E: ExecutionSpace>(exec: &E, comm: &Comm) -> Result<()> {
         assert_same(&incoming.to_vec()?, &Vec::from_iter(expected), "varying");
         assert_eq!(counts, Vec::from_iter((0..size).map(|from| count(from, rank))));
     }
+    // No memory could hold one of these rows.
+    let vast = View::<u64, 2, _>::zeros(exec, "vast", [0, 1 << 62])?;
+    assert_eq!(comm.all_gather(exec, &vast)?.extents(), vast.extents());
     comm.barrier()
 }
 

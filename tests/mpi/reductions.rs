@@ -1,7 +1,10 @@
 //! Reductions and scans across ranks.
 
+use std::cell::RefCell;
+
 use granum::mpi::Comm;
 use granum::prelude::*;
+use granum::{Graph, Reducer};
 
 use crate::common::*;
 
@@ -34,7 +37,48 @@ fn composed(indices: impl Iterator<Item = usize>) -> Map {
         .fold((1, 0), |(a, b), (c, d)| (a.wrapping_mul(c), b.wrapping_mul(c).wrapping_add(d)))
 }
 
+thread_local!(static GRAPH: RefCell<Option<Graph>> = const { RefCell::new(None) });
+
+/// Composes the maps that a table has for its items. Its output is that of a replay meanwhile.
+#[derive(Clone, Copy, DeviceType)]
+struct LookUp<'a>(ViewRef<'a, Map>);
+
+#[device]
+impl Reducer<usize> for LookUp<'_> {
+    type Operator = Compose;
+    type Value = Map;
+    type Output = Result<()>;
+
+    fn operator(&self) -> Compose {
+        Compose
+    }
+
+    fn lift(&self, _: usize, item: usize) -> Map {
+        self.0[item]
+    }
+
+    fn finish(&self, partial: Map) -> Map {
+        partial
+    }
+
+    #[host]
+    fn output(_: Map) -> Result<()> {
+        GRAPH.take().unwrap().replay()
+    }
+}
+
+/// A graph cannot write a view while the host's part of a reduction reads it.
+fn beside_a_graph(comm: &Comm) -> Result<()> {
+    let exec = Rayon::new();
+    let mut table = View::zeros(&exec, "table", [1])?;
+    GRAPH.set(Some(exec.capture(|exec| table.fill(exec, map(0)))?));
+    let replayed = comm.all_reduce(0, LookUp(table.view()))?;
+    assert!(matches!(replayed, Err(Error::InUse { .. })), "{replayed:?}");
+    Ok(())
+}
+
 pub fn of_items<E: ExecutionSpace>(_: &E, comm: &Comm) -> Result<()> {
+    beside_a_graph(comm)?;
     let (rank, size) = (comm.rank(), comm.size());
     assert_eq!(comm.all_reduce(map(rank), Compose)?, composed(0..size));
     let prefix = comm.scan(map(rank), Compose)?;

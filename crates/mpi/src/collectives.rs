@@ -34,7 +34,7 @@ impl Comm {
             let below = (0..place.trailing_zeros().min(size.ilog2() + 1)).rev();
             let below = below.map(|bit| place + (1 << bit)).filter(|&child| child < size);
             let children: Vec<_> = below.map(part).collect();
-            // SAFETY: nothing is received.
+            // SAFETY: each part is the whole view, and nothing is received.
             let pass_on = |bytes: ViewRef<'_, u8, 1, E::Memory>| unsafe {
                 self.route(exec, via, Some((bytes, &children)), None)
             };
@@ -186,7 +186,8 @@ impl Comm {
     ) -> Result<View<T, R, E::Memory>> {
         let mut extents = row_of(view.extents());
         let receives = parts(counts, view_bytes::<T>(&extents));
-        extents[0] = counts.iter().sum();
+        extents[0] = (counts.iter().try_fold(0_usize, |sum, &count| sum.checked_add(count)))
+            .ok_or_else(|| Error::invalid(view.label(), "the ranks have too many rows"))?;
         // SAFETY: the caller's promise, and the parts cover the new view.
         reading(exec, view, |from| unsafe {
             creating(exec, view.label(), extents, |to| {
@@ -214,6 +215,7 @@ fn row_of<const R: usize>(mut extents: [usize; R]) -> [usize; R] {
     extents
 }
 
+/// It saturates only for a row so large that no rank has any.
 fn view_bytes<T>(extents: &[usize]) -> usize {
-    extents.iter().product::<usize>() * size_of::<T>()
+    extents.iter().product::<usize>().saturating_mul(size_of::<T>())
 }

@@ -106,6 +106,8 @@ impl<'c, const R: usize> Decomposition<'c, R> {
         comm.collective(block.label(), what, |call| {
             comm.expect_rank(call.label, root)?;
             block.expect_extents(self.block().map(|range| range.len()))?;
+            // Even a root that hears from no other rank refuses a capture and reports a fault.
+            exec.fence()?;
             call.agree()?;
             if comm.rank() != root {
                 return comm.send_tagged(call.tag, exec, block, root).map(|()| None);

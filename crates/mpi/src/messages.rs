@@ -47,6 +47,8 @@ impl Comm {
     ) -> Result<()> {
         self.link.guard(|| {
             if [to, from] == [self.rank(); 2] {
+                // Like any other route, this one refuses a capture and reports a fault.
+                exec.fence()?;
                 return deep_copy(exec, incoming, outgoing);
             }
             let call = self.message::<T>(DIRECT, outgoing.label(), &outgoing.extents(), to)?;
@@ -76,7 +78,7 @@ impl Comm {
         call.send::<u8>(to, &[], || {
             reading(exec, view, |bytes| {
                 let source = (bytes, &[(to, 0..bytes.len())][..]);
-                // SAFETY: nothing is received.
+                // SAFETY: the part is the whole view, and nothing is received.
                 unsafe { self.route(exec, (tag, self.link.piece), Some(source), None) }
             })
         })

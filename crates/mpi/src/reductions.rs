@@ -1,7 +1,10 @@
 //! Reductions and scans across ranks, with Granum's reducers.
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Arguments, Display};
 
+use granum::ir::Constant;
+use granum::language::{Environment, Packer};
+use granum::memory::{Access, Allocation, Hold};
 use granum::reducer::Partial;
 use granum::space::Reduction;
 use granum::view::storage::Writable;
@@ -20,9 +23,13 @@ use crate::envelope::{Call, type_of};
 #[allow(clippy::missing_errors_doc, reason = "stated once, on the type")]
 impl Comm {
     /// Reduces one item from each rank. An item's index, for `ArgMin` and `ArgMax`, is its rank.
-    pub fn all_reduce<T, R: Reducer<T>>(&self, item: T, reducer: R) -> Result<R::Output> {
+    pub fn all_reduce<T: Environment, R: Reducer<T>>(
+        &self,
+        item: T,
+        reducer: R,
+    ) -> Result<R::Output> {
         let what = format_args!("an all-reduce of one {}", signature::<T, R>());
-        self.collective("all_reduce", what, |call| {
+        self.reducing("all_reduce", what, (item, reducer), |call| {
             total(call, reducer, call.compute(|| reducer.lift(self.rank(), item))?)
         })
     }
@@ -41,7 +48,7 @@ impl Comm {
     ) -> Result<()> {
         let (label, extents) = (view.label().to_owned(), view.extents());
         let what = format_args!("an all-reduce of {extents:?} {}", signature::<T, R>());
-        self.collective(&label, what, |call| {
+        self.reducing(&label, what, reducer, |call| {
             exec.fence()?;
             let lifted = view.to_vec()?.into_iter().map(|item| reducer.lift(self.rank(), item));
             let mut partials: Vec<_> = call.compute(|| lifted.collect())?;
@@ -53,9 +60,13 @@ impl Comm {
     }
 
     /// Scans one item from each rank: `comm.scan(len, Sum)?.exclusive` is where a rank's items start.
-    pub fn scan<T, R: Reducer<T>>(&self, item: T, reducer: R) -> Result<Prefix<R::Value>> {
+    pub fn scan<T: Environment, R: Reducer<T>>(
+        &self,
+        item: T,
+        reducer: R,
+    ) -> Result<Prefix<R::Value>> {
         let what = format_args!("a scan of one {}", signature::<T, R>());
-        self.collective("scan", what, |call| {
+        self.reducing("scan", what, (item, reducer), |call| {
             let mut own = [call.compute(|| reducer.lift(self.rank(), item))?];
             call.agree()?;
             let before = call.scan(&mut own, combiner(reducer))?;
@@ -75,7 +86,7 @@ impl Comm {
         reducer: R,
     ) -> Result<R::Output> {
         let what = format_args!("a reduction of a sequence of {}", signature::<S::Item, R>());
-        self.collective("reduce", what, |call| {
+        self.reducing("reduce", what, reducer, |call| {
             let (_, own) = reduce_own(call, exec, items.into_source(), reducer)?;
             total(call, reducer, own)
         })
@@ -114,7 +125,7 @@ impl Comm {
     ) -> Result<()> {
         let kind = if is_inclusive { "inclusive" } else { "exclusive" };
         let what = format_args!("an {kind} scan of a sequence of {}", signature::<S::Item, R>());
-        self.collective("scan", what, |call| {
+        self.reducing("scan", what, reducer, |call| {
             output.expect_len(items.len())?;
             let (first, own) = reduce_own(call, exec, items, reducer)?;
             let before = call.scan(&mut [own], combiner(reducer))?.map(|before| before[0]);
@@ -132,6 +143,33 @@ impl Comm {
                 }),
             )
         })
+    }
+
+    /// A collective in which the host [computes](Call::compute) with `operands`, and so keeps graphs
+    /// away from the views in them, as a launch does.
+    fn reducing<O>(
+        &self,
+        label: &str,
+        what: Arguments<'_>,
+        operands: impl Environment,
+        work: impl FnOnce(&Call<'_>) -> Result<O>,
+    ) -> Result<O> {
+        self.collective(label, what, |call| {
+            let mut holds = Holds(Vec::new());
+            operands.pack(&mut holds);
+            work(call)
+        })
+    }
+}
+
+/// Holds each view that is packed into it.
+struct Holds<'a>(Vec<Hold<'a>>);
+
+impl<'a> Packer<'a> for Holds<'a> {
+    fn scalar(&mut self, _: Constant) {}
+
+    fn view(&mut self, allocation: Option<&'a Allocation>, access: Access) {
+        self.0.extend(allocation.map(|allocation| allocation.hold(access)));
     }
 }
 
@@ -155,7 +193,7 @@ fn reduce_own<S: Source, R: Reducer<S::Item>>(
 fn total<T, R: Reducer<T>>(call: &Call<'_>, reducer: R, own: Partial<R, T>) -> Result<R::Output> {
     let mut partial = [own];
     call.all_reduce(&mut partial, combiner(reducer))?;
-    call.compute(|| R::output(reducer.finish(partial[0])))
+    call.compute(|| reducer.finish(partial[0])).map(R::output)
 }
 
 fn combiner<T, R: Reducer<T>>(

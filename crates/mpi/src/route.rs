@@ -28,8 +28,8 @@ impl Comm {
     ///
     /// # Safety
     ///
-    /// Each part that is received is as long as its peer's, which uses the same `step`. The
-    /// destination is borrowed exclusively, and its parts are apart.
+    /// Parts lie in their memory, and each that is received is as long as its peer's, which uses the
+    /// same `step`. The destination is borrowed exclusively, and its parts are apart.
     pub(crate) unsafe fn route<E: ExecutionSpace>(
         &self,
         exec: &E,

@@ -49,6 +49,8 @@ impl Comm {
             let mut sorted_keys = View::zeros(exec, keys.label(), [after])?;
             let mut sorted_values = View::zeros(exec, values.label(), [after])?;
             if self.size() == 1 {
+                // As on several ranks, this refuses a capture and reports a fault.
+                exec.fence()?;
                 let sort = RadixSort::new((keys, &mut sorted_keys));
                 sort.values((values, &mut sorted_values)).run(exec)?;
                 return Ok((sorted_keys, sorted_values));
@@ -68,7 +70,7 @@ impl Comm {
             RadixSort::new((keys, &mut own_keys)).values((values, &mut own_values)).run(exec)?;
             let leaving = cut(call, exec, own_keys.view(), total[0])?;
             let arriving = self.transpose(&leaving)?;
-            // SAFETY: the ranks agree on the types and the counts.
+            // SAFETY: the ranks agree on the types and the counts, and the cuts divide the keys.
             unsafe {
                 self.relocate(exec, (own_keys.view(), &leaving), (&mut new_keys, &arriving))?;
                 self.relocate(exec, (own_values.view(), &leaving), (&mut new_values, &arriving))?;
@@ -79,7 +81,8 @@ impl Comm {
         })
     }
 
-    /// Each rank must send as many items of this type as `arriving` says.
+    /// `leaving` must add up to the length of `from`, and each rank must send as many items of this
+    /// type as `arriving` says.
     unsafe fn relocate<E: ExecutionSpace, T: Plain>(
         &self,
         exec: &E,

@@ -97,7 +97,7 @@ impl Call<'_> {
         Ok((rank > 0).then_some(theirs))
     }
 
-    /// Runs a reducer's code on the host, with a fault as an error.
+    /// Runs a reducer's code on the host, with a fault as an error. The views that it uses are held.
     pub fn compute<R>(&self, work: impl FnOnce() -> R) -> Result<R> {
         let mut result = None;
         match catch_fault(&AtomicBool::new(false), || result = Some(work())) {

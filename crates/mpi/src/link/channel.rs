@@ -33,7 +33,7 @@ impl Channel {
 
     /// # Safety
     ///
-    /// The memory stays as it is until the request is complete.
+    /// The length fits a C `int`. The memory is valid, and stays as it is, until the request is complete.
     pub unsafe fn start_send(&self, tag: Tag, message: Message) -> MPI_Request {
         let buffer = ptr::with_exposed_provenance(message.address);
         let (count, peer) = (message.bytes as c_int, message.peer as Rank);
@@ -47,7 +47,7 @@ impl Channel {
 
     /// # Safety
     ///
-    /// The memory is valid, and left alone, until the request is complete.
+    /// The length fits a C `int`. The memory is valid, and left alone, until the request is complete.
     pub unsafe fn start_receive(&self, tag: Tag, message: Message) -> MPI_Request {
         let buffer = ptr::with_exposed_provenance_mut(message.address);
         let (count, peer) = (message.bytes as c_int, message.peer as Rank);

@@ -121,13 +121,12 @@ impl Link {
         E: From<Error> + Display,
     {
         self.check()?;
-        match panic::catch_unwind(AssertUnwindSafe(work)) {
-            Ok(outcome) => outcome.inspect_err(|error| self.fail(error)),
-            Err(payload) => {
-                self.fail_by_panic(&*payload);
-                panic::resume_unwind(payload)
-            }
-        }
+        // Formatting the program's error can panic too.
+        let work = AssertUnwindSafe(|| work().inspect_err(|error| self.fail(error)));
+        panic::catch_unwind(work).unwrap_or_else(|payload| {
+            self.fail_by_panic(&*payload);
+            panic::resume_unwind(payload)
+        })
     }
 
     /// Posts the messages, runs `meanwhile`, and waits for them. However it ends, MPI is done with
