@@ -73,6 +73,16 @@ pub fn all<E: ExecutionSpace>(exec: &E, world: &SimpleCommunicator) {
         comm.all_gather(exec, &numbers).map(drop)
     });
 
+    // The fault cancels the packing of a strided view, so nothing may be taken from the packed copy.
+    fails("out of range", &|comm| {
+        let (spaced, mut numbers) = (zeros(2 * size)?, zeros(1)?);
+        let mut incoming = View::from_slice(exec, "incoming", &vec![7_u32; size])?;
+        exec.parallel_for(&mut numbers, kernel!(|_, number| *number = spaced[2 * size]))?;
+        let outcome = comm.all_to_all(exec, &spaced.subview(Step(.., 2))?, &mut incoming);
+        assert_eq!(incoming.to_vec()?, vec![7; size]);
+        outcome
+    });
+
     // Bad arguments on one rank. Ignoring the error changes nothing.
     fails("there is no rank", &|comm| {
         _ = comm.broadcast(exec, &mut zeros(1)?, odd * size);

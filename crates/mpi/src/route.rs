@@ -38,12 +38,11 @@ impl Comm {
         destination: Option<Side<'_, Raw, E::Memory>>,
     ) -> Result<()> {
         let own = |parts: &[Part]| parts.iter().find(|part| part.0 == self.rank()).cloned();
+        let mut kept = None;
         if let (Some((from, sends)), Some((to, receives))) = (source, destination)
             && let (Some((_, sent)), Some((_, received))) = (own(sends), own(receives))
         {
-            let (from, to) = (from.into_slice(sent)?, to.into_slice(received)?);
-            // SAFETY: the two are as long as each other, and come from different borrows.
-            unsafe { exec.copy(to.region(), from.region(), from.len()) }?;
+            kept = Some((from.into_slice(sent)?, to.into_slice(received)?));
         }
         let mut source = source.as_ref().map(|side| Port::open(self, exec, side)).transpose()?;
         let mut destination =
@@ -56,10 +55,15 @@ impl Comm {
             if start == 0 || !is_over {
                 exec.fence()?;
             }
+            // A copy runs even after a fault, so only the fence shows that its source was written.
+            if let Some((from, to)) = kept.take() {
+                // SAFETY: the two are as long as each other, and come from different borrows.
+                unsafe { exec.copy(to.region(), from.region(), from.len()) }?;
+            }
             if is_over {
                 break;
             }
-            // SAFETY: the ports hold the memory, and the fence has ended all work on it.
+            // SAFETY: the ports hold the memory, and the fence has ended all work that conflicts.
             unsafe { self.link.transfer(tag, &sends, &receives, || Ok(())) }?;
             destination.as_ref().map_or(Ok(()), Port::copy_runs)?;
         }
