@@ -35,7 +35,6 @@ fn main() {
     let found: Vec<_> = granum::devices().collect();
     for (backend, devices) in &found {
         match devices {
-            Ok(devices) if devices.is_empty() => println!("{backend}  no device"),
             Ok(devices) => devices.iter().for_each(describe),
             Err(error) => println!("{backend}  no device: {error}"),
         }
@@ -43,8 +42,8 @@ fn main() {
     for (backend, needs) in NEEDS {
         match found.iter().find(|(name, _)| *name == backend) {
             None => println!("{backend} needs `--features {backend}`, {needs}"),
-            Some((_, Ok(devices))) if !devices.is_empty() => {}
-            Some(_) => println!("{backend} needs {needs}"),
+            Some((_, Ok(_))) => {}
+            Some((_, Err(_))) => println!("{backend} needs {needs}"),
         }
     }
 }

@@ -4,9 +4,6 @@ use granum_core::{Error, Result};
 use granum_gpu::cpp::{Dialect, Toolchain};
 use granum_gpu::rtc::{self, Compiled, Vendor};
 
-/// The most teams along a grid's x axis.
-pub const MAX_GRID_X: u32 = i32::MAX as u32;
-
 /// The oldest architecture with PTX's scoped atomics.
 const OLDEST_ARCHITECTURE: u32 = 70;
 /// The oldest architecture that NVRTC 13 compiles for.

@@ -11,7 +11,9 @@ use granum_gpu::cpp;
 use granum_gpu::driver::Function;
 
 use crate::api::{check, failure};
-use crate::dialect::MAX_GRID_X;
+
+/// The most teams along a grid's x axis.
+const MAX_GRID_X: u32 = i32::MAX as u32;
 
 pub(crate) struct CudaFunction {
     raw: CUfunction,
