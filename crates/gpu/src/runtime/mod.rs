@@ -30,7 +30,6 @@ pub use block::Block;
 pub use context::Context;
 pub use instance::Instance;
 pub use kernels::{Compiled, Key};
-pub use mailbox::Mailbox;
 
 use granum_core::memory::{Access, Allocation};
 
