@@ -33,7 +33,8 @@ struct JobWorkers<'a> {
     schedule: &'a Schedule<'a>,
 }
 
-impl Workers for JobWorkers<'_> {
+// SAFETY: the pool runs the tasks, and `run` does not return if any was skipped.
+unsafe impl Workers for JobWorkers<'_> {
     fn count(&self) -> usize {
         self.pool.count()
     }

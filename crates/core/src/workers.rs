@@ -3,7 +3,21 @@
 use std::ops::Range;
 
 /// The threads of a CPU space.
-pub trait Workers: Sync {
+///
+/// # Safety
+///
+/// [`count`](Self::count) is at least 1 and never changes, and [`run`](Self::run) does as it says.
+/// Sorts give each task memory of its own, and then read what it has written.
+///
+/// ```compile_fail,E0200
+/// struct Idle;
+///
+/// impl granum_core::Workers for Idle {
+///     fn count(&self) -> usize { 1 }
+///     fn run(&self, _: usize, _: &(dyn Fn(usize) + Sync)) {}
+/// }
+/// ```
+pub unsafe trait Workers: Sync {
     /// How many threads run tasks.
     fn count(&self) -> usize;
 

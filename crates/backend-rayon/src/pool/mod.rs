@@ -74,7 +74,8 @@ impl Pool {
     }
 }
 
-impl Workers for Pool {
+// SAFETY: a crew has a fixed size, and hands out each task once and waits for all, or starts none.
+unsafe impl Workers for Pool {
     fn count(&self) -> usize {
         self.crew.size()
     }

@@ -149,12 +149,14 @@ impl<T: Atomic, const R: usize, M: MemorySpace, L: Layout, O: ScatterReducer<T>>
     #[track_caller]
     pub fn update(&self, index: impl ViewIndex<R>, value: T) {
         __target!(self.target.admit(Access::Write), ());
+        // Asked once, so that the numbers which are checked are those which are used.
+        let index = index.coordinates();
         let element = self.target.pointer_to(index);
         if self.shape.count == 0 {
             // SAFETY: it is an element of the target.
             return unsafe { self.update_atomically(element, value) };
         }
-        let position = self.position(index.coordinates());
+        let position = self.position(index);
         // SAFETY: the index is checked, so each copy has that position.
         unsafe {
             __target!(self.update_on_host(element, position, value), {
