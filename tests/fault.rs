@@ -164,6 +164,7 @@ suite! {
         assert_eq!(exec.parallel_reduce(0..5, Mean, kernel!(|i| i))?, 2);
         let of_nothing = exec.parallel_reduce(0..0, Mean, kernel!(|i| i));
         expect_fault(exec, of_nothing.map(drop), DivisionByZero, MEAN_LINE);
+        expect_fault(exec, reduce(exec, constant(0, 1), Mean).map(drop), DivisionByZero, MEAN_LINE);
     }
 
     fn a_kernel_that_no_gpu_can_run_is_refused_on_every_backend(exec) {

@@ -1,5 +1,6 @@
 //! Reduction of a sequence.
 
+use granum::language::run_on_host;
 use granum::reducer::Partial;
 use granum::space::Reduction;
 use granum::view::storage::Writable;
@@ -100,7 +101,8 @@ impl<'a, M: MemorySpace, S: Source, R: Reducer<S::Item>> Reduce<'a, M, S, R> {
         self.items.checked_len()?;
         let reducer = self.reducer;
         if self.initial.is_none() {
-            return Ok(R::output(reducer.finish(exec.reduce_to_host(self.reduction())?)));
+            let total = exec.reduce_to_host(self.reduction())?;
+            return run_on_host("reduce", || reducer.finish(total)).map(R::output);
         }
         // The operator may read device memory, so the device combines the initial value too.
         let mut result = granum::View::zeros(exec, "reduce", [])?;

@@ -150,9 +150,11 @@ impl<'a> Schedule<'a> {
 
     /// Runs device code unless the launch is stopped, and notes its fault.
     pub fn guarded(&self, work: impl FnOnce()) {
-        if !self.is_stopped()
-            && let Some(fault) = catch_fault(&self.stop, work)
-        {
+        if self.is_stopped() {
+            return;
+        }
+        // SAFETY: a schedule runs only in a launch or a replay, which holds the views.
+        if let Some(fault) = unsafe { catch_fault(&self.stop, work) } {
             self.fault.get_or_init(|| fault);
         }
     }

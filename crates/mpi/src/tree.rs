@@ -97,10 +97,12 @@ impl Call<'_> {
         Ok((rank > 0).then_some(theirs))
     }
 
-    /// Runs a reducer's code on the host, with a fault as an error. The views that it uses are held.
+    /// Runs a reducer's code on the host, with a fault as an error.
     pub fn compute<R>(&self, work: impl FnOnce() -> R) -> Result<R> {
         let mut result = None;
-        match catch_fault(&AtomicBool::new(false), || result = Some(work())) {
+        // SAFETY: only a reducer or an item has views, `Comm::reducing` holds them, and what it
+        // computes from them is plain.
+        match unsafe { catch_fault(&AtomicBool::new(false), || result = Some(work())) } {
             Some(fault) => Err(Error::Fault { kernel: self.label.into(), fault }),
             None => Ok(result.expect("only a fault stops it")),
         }

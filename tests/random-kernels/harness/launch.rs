@@ -1,8 +1,6 @@
 //! Runs a batch of generated kernels, each on its own inputs, in one launch.
 
-use std::sync::atomic::AtomicBool;
-
-use granum::language::catch_fault;
+use granum::language::run_on_host;
 use granum::prelude::*;
 use granum::{AnyGpu, Fault, Result, Scratch, TeamShape};
 
@@ -50,14 +48,14 @@ impl Code {
     pub fn run_natively(self, input: Input) -> Outcome {
         // SAFETY: it goes only to device code, whose batch is lowered for this shape too.
         let team = unsafe { Team::native(0, 1, TeamShape::new(TEAM_SIZE)) };
-        let mut output = Output::default();
-        let fault = catch_fault(&AtomicBool::new(false), || {
-            output = match self {
-                Self::Flat(case, _) => case(input),
-                Self::Team(case) => in_team(team, input, |own, tile| case(input, team, own, tile)),
-            }
+        let outcome = run_on_host("case", || match self {
+            Self::Flat(case, _) => case(input),
+            Self::Team(case) => in_team(team, input, |own, tile| case(input, team, own, tile)),
         });
-        fault.map_or(Ok(output), Err)
+        outcome.map_err(|error| match error {
+            granum::Error::Fault { fault, .. } => fault,
+            _ => unreachable!("{error}"),
+        })
     }
 }
 

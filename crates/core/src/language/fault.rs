@@ -24,10 +24,12 @@ struct Unwind(Option<Fault>);
 /// All parts share `stop`. A fault or a panic sets it, which ends the others' [`spin_wait`]s; a
 /// part that ends that way returns `None`. A panic that is no fault unwinds on.
 ///
-/// The part's views are not [admitted](crate::memory::Allocation::admit), so the launch holds them.
-/// Host code that holds nothing calls [`run_on_host`].
+/// # Safety
+///
+/// The part's views are not [admitted](crate::memory::Allocation::admit), so the caller holds them,
+/// and no reference into them outlives that. Host code that holds nothing calls [`run_on_host`].
 #[inline]
-pub fn catch_fault(stop: &AtomicBool, part: impl FnOnce()) -> Option<Fault> {
+pub unsafe fn catch_fault(stop: &AtomicBool, part: impl FnOnce()) -> Option<Fault> {
     let payload = catch(stop, part).err()?;
     stop.store(true, Ordering::Relaxed);
     fault_in(payload)
