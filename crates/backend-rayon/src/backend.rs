@@ -2,20 +2,18 @@
 
 use std::alloc::Layout;
 use std::num::NonZero;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use granum::language::Packer;
 use granum::lower::Grid;
 use granum::memory::{Access, Allocation, Region, steady};
-use granum::space::{Backend, Reduction, Strategy};
+use granum::space::{Backend, Recorder, Reduction, Strategy};
 use granum::{
     Error, Graph, Host, Kernel, Operator, Plain, Prefix, Properties, Result, Team, TeamShape,
     kernel,
 };
 
-use crate::capture::Recorder;
 use crate::reduce::reduce;
 use crate::registry::{FLAT, admit};
 use crate::scan::scan;
@@ -192,12 +190,8 @@ unsafe impl Backend for Rayon {
 
     fn capture(&self, record: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
         self.forbid_capture("capture", "captures do not nest")?;
-        let recorder = Arc::new(Recorder::new());
-        let capturing = Self { recorder: Some(Arc::clone(&recorder)), ..self.clone() };
-        // Even after a panic the capture ends, or a handle that outlives it would swallow work.
-        let recorded = panic::catch_unwind(AssertUnwindSafe(|| record(&capturing)));
-        let graph = recorder.close(Arc::clone(&self.device));
-        recorded.unwrap_or_else(|payload| panic::resume_unwind(payload)).map(|()| graph)
+        Recorder::capture(|recorder| record(&Self { recorder: Some(recorder), ..self.clone() }))
+            .map(|recording| recording.into_graph(Arc::clone(&self.device)))
     }
 
     fn is_capturing(&self) -> bool {

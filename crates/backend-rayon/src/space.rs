@@ -6,10 +6,11 @@ use std::time::Instant;
 use std::{env, fmt, fs};
 
 use granum::language::Environment;
+use granum::space::Recorder;
 use granum::{DeviceKind, Error, Fault, Properties, Result, Workers, profile};
 
 use crate::Pool;
-use crate::capture::Recorder;
+use crate::capture::Recording;
 use crate::memory::Allocator;
 use crate::registry::WARP_WIDTH;
 use crate::tuning::LARGE_SCRATCH_BYTES;
@@ -32,7 +33,7 @@ use crate::uses::Uses;
 #[derive(Clone)]
 pub struct Rayon {
     pub(crate) device: Arc<Device>,
-    pub(crate) recorder: Option<Arc<Recorder>>,
+    pub(crate) recorder: Option<Arc<Recorder<Recording>>>,
     /// The most items in a task, if the user has said.
     pub(crate) chunk: Option<NonZero<usize>>,
 }
@@ -106,7 +107,7 @@ impl Rayon {
     ) -> Result<()> {
         match self.recorder.as_deref().filter(|recorder| recorder.intercepts()) {
             // SAFETY: the contract is the same.
-            Some(recorder) => unsafe { recorder.record(label, uses, Box::new(step)) },
+            Some(recorder) => unsafe { Recording::append(recorder, label, uses, Box::new(step)) },
             None => self.run_now(label, uses, &mut |pool| step(pool)),
         }
     }

@@ -4,98 +4,59 @@
 //! invalidate a capture, and a refused call leaves nothing to clean up.
 
 use std::sync::Arc;
-use std::thread::{self, ThreadId};
 
 use granum_core::memory::{Access, Allocation, Claim};
-use granum_core::space::{Graph, Replay};
-use granum_core::{Error, Result, profile};
-use parking_lot::Mutex;
+use granum_core::space::{Graph, Recorder, Replay};
+use granum_core::{Result, profile};
 
 use super::step::Step;
 use super::{Block, Instance, Use};
 use crate::driver;
 
 #[derive(Default)]
-struct Recording {
+pub(super) struct Recording {
     steps: Vec<Step<'static>>,
     /// Each allocation once, with its strongest access.
     uses: Vec<(Arc<Allocation>, Access)>,
 }
 
-/// A capture, which the handles that it was given to may outlive.
-pub(super) struct Recorder(Mutex<State>);
-
-struct State {
-    /// The work so far; `None` once the capture has ended.
-    recording: Option<Recording>,
-    /// The threads that have recorded, less the one that ended the capture. They may be midway through
-    /// an algorithm, whose later steps must not run without the earlier ones.
-    threads: Vec<ThreadId>,
-}
-
-impl Recorder {
-    /// Whether the calling thread's work comes here, to be recorded or else refused.
-    pub(super) fn intercepts(&self) -> bool {
-        let state = self.0.lock();
-        state.recording.is_some() || state.threads.contains(&thread::current().id())
-    }
-
-    fn close(&self) -> Option<Recording> {
-        let mut state = self.0.lock();
-        state.threads.retain(|&other| other != thread::current().id());
-        state.recording.take()
-    }
-
+impl Instance {
+    /// Adds `uses` to a capture, with their step unless there is nothing to do.
     pub(super) fn record(
         &self,
-        on: &Instance,
-        step: Step<'static>,
+        recorder: &Recorder<Recording>,
+        step: Option<Step<'static>>,
         uses: &[Use<'_>],
     ) -> Result<()> {
-        uses.iter().try_for_each(|used| Block::on(on.context(), used.0).map(drop))?;
-        let State { recording, threads } = &mut *self.0.lock();
-        let recording = recording.as_mut().ok_or_else(ended)?;
-        if !threads.contains(&thread::current().id()) {
-            threads.push(thread::current().id());
-        }
-        for &(allocation, access) in uses {
-            match recording.uses.iter_mut().find(|used| std::ptr::eq(&*used.0, allocation)) {
-                Some(used) => used.1 = used.1.max(access),
-                None => recording.uses.push((allocation.share(), access)),
+        self.blocks(uses).try_for_each(|block| block.map(drop))?;
+        recorder.record("graph", |recording| {
+            for &(allocation, access) in uses {
+                match recording.uses.iter_mut().find(|used| std::ptr::eq(&*used.0, allocation)) {
+                    Some(used) => used.1 = used.1.max(access),
+                    None => recording.uses.push((allocation.share(), access)),
+                }
             }
-        }
-        recording.steps.push(step);
-        Ok(())
+            recording.steps.extend(step);
+        })
     }
-}
 
-fn ended() -> Error {
-    Error::NotCapturable { label: "graph".into(), reason: "its capture has ended" }
-}
-
-impl Instance {
-    /// A handle on this instance that records work instead of running it.
+    /// Hands `work` a handle on this instance that records work instead of running it.
     ///
     /// # Errors
     ///
-    /// [`Error::NotCapturable`] if this one is such a handle.
-    pub fn begin_capture(&self) -> Result<Self> {
+    /// [`NotCapturable`](granum_core::Error::NotCapturable) if this one is such a handle, those of
+    /// `work`, or the driver fails.
+    pub fn capture(&self, work: impl FnOnce(Self) -> Result<()>) -> Result<Graph> {
         self.refuse_capture("graph", "captures do not nest")?;
-        let mut capturing = self.direct();
-        let state = State { recording: Some(Recording::default()), threads: Vec::new() };
-        capturing.recorder = Some(Arc::new(Recorder(Mutex::new(state))));
-        Ok(capturing)
+        let recording = Recorder::capture(|recorder| {
+            let mut capturing = self.direct();
+            capturing.recorder = Some(recorder);
+            work(capturing)
+        });
+        self.instantiate(recording?)
     }
 
-    /// What a handle from [`begin_capture`](Self::begin_capture) has recorded. It and its clones
-    /// then run their work as usual, except on other threads that have recorded.
-    ///
-    /// # Errors
-    ///
-    /// The capture has already ended, or the driver fails.
-    pub fn end_capture(&self) -> Result<Graph> {
-        let recording = self.recorder.as_deref().and_then(Recorder::close);
-        let Recording { steps, uses } = recording.ok_or_else(ended)?;
+    fn instantiate(&self, Recording { steps, uses }: Recording) -> Result<Graph> {
         let commands: Vec<_> = steps.iter().map(Step::command).collect();
         let instantiate =
             || self.context().with_room(|| self.stream().lock().queue().instantiate(&commands));

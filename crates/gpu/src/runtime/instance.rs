@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use granum_core::ir::Header;
 use granum_core::memory::{Access, Allocation};
+use granum_core::space::Recorder;
 use granum_core::{Error, Result};
 
 use super::fault::Tag;
-use super::graph::Recorder;
+use super::graph::Recording;
 use super::step::Step;
 use super::stream::Stream;
 use super::{Block, Compiled, Context, Use};
@@ -20,7 +21,7 @@ use crate::driver::{Command, Placement};
 pub struct Instance {
     owner: Arc<Owner>,
     /// Where work goes instead of the stream, on the handle that a capture hands out.
-    pub(super) recorder: Option<Arc<Recorder>>,
+    pub(super) recorder: Option<Arc<Recorder<Recording>>>,
 }
 
 /// Hands the stream on when the last handle, and the last block that it wrote, is gone.
@@ -158,7 +159,7 @@ impl Instance {
         if let Some(recorder) = self.open_recorder() {
             stamp(arguments, 0);
             let arguments = Cow::Owned(arguments.to_vec());
-            return recorder.record(self, Step::Launch { kernel, teams, arguments }, uses);
+            return self.record(recorder, Some(Step::Launch { kernel, teams, arguments }), uses);
         }
         uses.iter().for_each(|used| used.0.launched());
         self.ordered(self.blocks(uses), |locked| {
@@ -214,7 +215,7 @@ impl Instance {
 
     /// The recorder that takes the calling thread's work, if it is not to be queued.
     #[inline]
-    fn open_recorder(&self) -> Option<&Recorder> {
+    fn open_recorder(&self) -> Option<&Recorder<Recording>> {
         self.recorder.as_deref().filter(|recorder| recorder.intercepts())
     }
 
@@ -242,7 +243,7 @@ impl Instance {
     /// It stays inside `uses`.
     pub(super) unsafe fn run(&self, step: Step<'static>, uses: &[Use<'_>]) -> Result<()> {
         match self.open_recorder() {
-            Some(recorder) => recorder.record(self, step, uses),
+            Some(recorder) => self.record(recorder, Some(step), uses),
             // SAFETY: as in `launch`.
             None => self.ordered(self.blocks(uses), |on| unsafe { on.submit(&step) }.map(drop)),
         }

@@ -8,7 +8,6 @@ mod launch;
 use std::alloc::Layout;
 use std::fmt;
 use std::marker::PhantomData;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -230,11 +229,7 @@ unsafe impl<D: Family> Backend for Gpu<D> {
     }
 
     fn capture(&self, record: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
-        let capturing = Self::on(self.instance.begin_capture()?);
-        // Even after a panic the capture ends, or a handle that outlives it would swallow work.
-        let recorded = panic::catch_unwind(AssertUnwindSafe(|| record(&capturing)));
-        let graph = capturing.instance.end_capture();
-        recorded.unwrap_or_else(|payload| panic::resume_unwind(payload)).and(graph)
+        self.instance.capture(|capturing| record(&Self::on(capturing)))
     }
 
     fn is_capturing(&self) -> bool {

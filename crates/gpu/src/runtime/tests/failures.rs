@@ -33,10 +33,7 @@ fn program(context: &'static Context) -> Result<()> {
     again(|| write(&b, &y, &1_u64.to_ne_bytes()))?;
     again(|| add(&a, &x, &y, 10))?;
     again(|| add(&b, &y, &x, 100))?;
-    let graph = again(|| {
-        let capturing = a.begin_capture()?;
-        add(&capturing, &x, &y, 1000).and_then(|()| capturing.end_capture())
-    })?;
+    let graph = again(|| a.capture(|capturing| add(&capturing, &x, &y, 1000)))?;
     again(|| graph.replay())?;
     again(|| add(&b, &y, &y, 1))?;
     assert_eq!((again(|| read(&x))?, again(|| read(&y))?), (1111, 112));
@@ -88,10 +85,7 @@ fn a_lost_device_stays_lost_even_if_its_driver_forgets() {
 fn the_pool_yields_to_the_drivers_own_needs() {
     let ([a], counters) = instances();
     let (x, context) = (cell(&a, 1), a.context());
-    let capture = || {
-        let capturing = a.begin_capture()?;
-        add(&capturing, &x, &x, 1).and_then(|()| capturing.end_capture()).map(drop)
-    };
+    let capture = || a.capture(|capturing| add(&capturing, &x, &x, 1)).map(drop);
     let needs: [&dyn Fn() -> Result<()>; 4] = [
         &|| kernel(context, "add").map(drop),
         &|| add(&a, &x, &x, 1),

@@ -77,9 +77,8 @@ fn only_threads_that_lost_a_launch_hear_of_anothers_fault() {
 #[test]
 fn a_mailbox_and_a_replay_report_faults() {
     let ([a], _) = instances();
-    let (x, capturing) = (cell(&a, 1), a.begin_capture().unwrap());
-    fault(&capturing, &x).unwrap();
-    let graph = capturing.end_capture().unwrap();
+    let x = cell(&a, 1);
+    let graph = a.capture(|capturing| fault(&capturing, &x)).unwrap();
     for _ in 0..2 {
         graph.replay().unwrap();
         // SAFETY: nothing is sent, as the replay faults.

@@ -73,11 +73,13 @@ fn another_devices_memory_is_refused() {
 fn a_graph_runs_only_when_replayed_and_keeps_its_memory() {
     let ([a, b], _) = instances();
     let (input, output) = (cell(&a, 1), cell(&a, 0));
-    let capturing = a.begin_capture().unwrap();
-    let temporary = capturing.allocate("temporary", 8, true).unwrap();
-    add(&capturing, &temporary, &temporary, 1).unwrap();
-    add(&capturing, &output, &input, 10).unwrap();
-    let graph = capturing.end_capture().unwrap();
+    let mut kept = None;
+    let graph = a.capture(|capturing| {
+        let temporary = kept.insert(capturing.allocate("temporary", 8, true)?);
+        add(&capturing, temporary, temporary, 1)?;
+        add(&capturing, &output, &input, 10)
+    });
+    let (graph, temporary) = (graph.unwrap(), kept.unwrap());
     assert_eq!((read(&output), read(&temporary)), (Ok(0), Ok(0)));
     drop(temporary);
     for value in 2..5_u64 {
@@ -95,12 +97,17 @@ fn a_graph_runs_only_when_replayed_and_keeps_its_memory() {
 fn the_host_cannot_take_part_in_a_graph() {
     let ([a], _) = instances();
     let x = cell(&a, 1);
-    let capturing = a.begin_capture().unwrap();
     let refused = |outcome: Result<()>| matches!(outcome, Err(Error::NotCapturable { .. }));
-    assert!(refused(write(&capturing, &x, &[0; 8])) && refused(capturing.fence()));
-    assert!(refused(capturing.mailbox("sum", 8).map(drop)));
-    assert!(refused(capturing.begin_capture().map(drop)));
-    capturing.end_capture().unwrap().replay().unwrap();
+    let mut kept = None;
+    let graph = a.capture(|capturing| {
+        let capturing = kept.insert(capturing);
+        assert!(refused(write(capturing, &x, &[0; 8])) && refused(capturing.fence()));
+        assert!(refused(capturing.mailbox("sum", 8).map(drop)));
+        assert!(refused(capturing.capture(|_| Ok(())).map(drop)));
+        Ok(())
+    });
+    graph.unwrap().replay().unwrap();
+    let capturing = kept.unwrap();
     assert_eq!(read(&x), Ok(1));
     add(&capturing, &x, &x, 1).and_then(|()| capturing.fence()).unwrap();
     assert_eq!(read(&x), Ok(2));
