@@ -97,6 +97,21 @@ suite! {
         assert_eq!(x.to_vec()?, [0]);
     }
 
+    fn a_graph_over_an_empty_view_learns_of_a_resize(exec) {
+        let empty = View::<u32, 1, _>::zeros(exec, "empty", [0])?;
+        let mut x = View::<u32, 1, _>::zeros(exec, "x", [0])?;
+        let graphs = [
+            exec.capture(|exec| exec.parallel_for(&mut x, kernel!(|_, x| *x += 1)))?,
+            exec.capture(|exec| x.fill(exec, 0))?,
+            exec.capture(|exec| deep_copy(exec, &mut x, &empty))?,
+        ];
+        graphs.iter().try_for_each(granum::Graph::replay)?;
+        x.resize(exec, [4])?;
+        for graph in graphs {
+            assert_eq!(graph.replay(), Err(Error::Resized { label: "x".into() }));
+        }
+    }
+
     fn a_panic_ends_a_capture(exec) {
         let (mut x, mut kept) = (View::<u32, 1, _>::zeros(exec, "x", [1])?, None);
         let record = |exec: &E| {

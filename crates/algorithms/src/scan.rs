@@ -1,6 +1,5 @@
 //! Prefix sums, for any operator.
 
-use granum::memory::steady;
 use granum::reducer::Partial;
 use granum::space::Reduction;
 use granum::{ExecutionSpace, MemorySpace, Prefix, Reducer, Result, Workspace, kernel};
@@ -150,6 +149,6 @@ impl<
             // SAFETY: each index is in range and comes once.
             unsafe { output.set(index, reducer.finish(partial)) }
         });
-        steady(|| exec.launch_scan(scan, initial, in_place, write))
+        exec.launch_scan(scan, initial, in_place, write)
     }
 }

@@ -138,7 +138,8 @@ impl Allocation {
         Claim { allocation: self.share(), unit }
     }
 
-    /// Notes that a launch uses it. Inside [`steady`](super::steady), no replay can then write it.
+    /// Notes that a launch, a copy or a fill uses it. Inside [`steady`](super::steady), no replay can
+    /// then write it.
     #[inline]
     pub fn launched(&self) {
         if self.claims.load(Ordering::Acquire) >= WRITING_CLAIM {

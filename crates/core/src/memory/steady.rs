@@ -26,11 +26,11 @@ impl Drop for Scope {
     }
 }
 
-/// Runs `work`. From its first launch that uses an allocation until it returns, a replay that would
-/// write the allocation is [`Error::InUse`](crate::Error::InUse).
+/// Runs `work`. From its first launch, copy or fill that uses an allocation until it returns, a
+/// replay that would write the allocation is [`Error::InUse`](crate::Error::InUse).
 ///
-/// Backends run each [`Strategy`](crate::space::Strategy) so, and call
-/// [`Allocation::launched`].
+/// Backends run each [`Strategy`](crate::space::Strategy) so, and any primitive that takes several
+/// steps, and call [`Allocation::launched`].
 #[inline]
 pub fn steady<R>(work: impl FnOnce() -> R) -> R {
     DEPTH.set(DEPTH.get() + 1);

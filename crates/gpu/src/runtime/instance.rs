@@ -115,11 +115,13 @@ impl Instance {
     /// The range lies in `allocation`, and the caller may write it.
     pub unsafe fn zero(&self, allocation: &Allocation, address: u64, bytes: usize) -> Result<()> {
         let destination = Block::on(self.context(), allocation)?.place_of(address);
+        let uses = [(allocation, Access::Write)];
         if bytes == 0 {
-            return Ok(());
+            return self.skip(&uses);
         }
+        allocation.launched();
         // SAFETY: the caller's promise.
-        unsafe { self.run(Step::Zero { destination, bytes }, &[(allocation, Access::Write)]) }
+        unsafe { self.run(Step::Zero { destination, bytes }, &uses) }
     }
 
     /// Queues `teams` teams of `kernel`, after completing the [`Header`] that starts `arguments`
@@ -149,7 +151,7 @@ impl Instance {
             });
         }
         if teams == 0 {
-            return uses.iter().try_for_each(|used| Block::on(self.context(), used.0).map(drop));
+            return self.skip(uses);
         }
         let stamp = |arguments: &mut [u8], command| {
             let fault_state = self.stream().faults.address;
@@ -234,6 +236,14 @@ impl Instance {
     #[inline]
     pub(super) fn fence_if_synchronous(&self) -> Result<()> {
         if self.context().settings.synchronous { self.fence() } else { Ok(()) }
+    }
+
+    /// Stands for work of size zero. A graph still holds its `uses`, by which it learns of a resize.
+    pub(super) fn skip(&self, uses: &[Use<'_>]) -> Result<()> {
+        match self.open_recorder() {
+            Some(recorder) => self.record(recorder, None, uses),
+            None => self.blocks(uses).try_for_each(|block| block.map(drop)),
+        }
     }
 
     /// Queues or records a copy or a fill.

@@ -9,7 +9,7 @@ use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::thread;
 
 use granum_core::Result;
-use granum_core::memory::{Access, Region};
+use granum_core::memory::{Access, Allocation, Region};
 
 use super::pool::Lease;
 use super::step::Step;
@@ -82,6 +82,7 @@ impl Instance {
         bytes: usize,
     ) -> Result<()> {
         let (to, from) = (self.block_of(destination)?, self.block_of(source)?);
+        destination.allocation.into_iter().chain(source.allocation).for_each(Allocation::launched);
         if let (Some(to), Some(from)) = (to, from) {
             let uses = [(destination, Access::Write), (source, Access::Read)]
                 .map(|(region, access)| (region.allocation.expect("it has a block"), access));
@@ -89,7 +90,7 @@ impl Instance {
                 (to.place_of(destination.address), from.place_of(source.address));
             let step = Step::Copy { destination, source, bytes };
             // SAFETY: the caller's promise.
-            return if bytes == 0 { Ok(()) } else { unsafe { self.run(step, &uses) } };
+            return if bytes == 0 { self.skip(&uses) } else { unsafe { self.run(step, &uses) } };
         }
         let outside = if to.is_some() { source } else { destination };
         self.refuse_capture(outside.label(), "a graph cannot copy to or from the host")?;

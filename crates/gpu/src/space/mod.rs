@@ -225,7 +225,7 @@ unsafe impl<D: Family> Backend for Gpu<D> {
     ) -> Result<()> {
         // An item that holds an atomic view can see what the sink stores there.
         let in_place = in_place || Arguments::may_write(&scan.item);
-        scan::launch(self, scan, initial, in_place, sink)
+        steady(|| scan::launch(self, scan, initial, in_place, sink))
     }
 
     fn capture(&self, record: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {

@@ -94,6 +94,27 @@ fn a_graph_runs_only_when_replayed_and_keeps_its_memory() {
 }
 
 #[test]
+fn no_replay_follows_an_algorithms_first_fill_or_copy() {
+    let ([a], _) = instances();
+    let (x, y) = (cell(&a, 1), cell(&a, 2));
+    let graph = a.capture(|capturing| add(&capturing, &x, &x, 1)).unwrap();
+    // SAFETY: a cell has eight bytes.
+    let steps: [&dyn Fn() -> Result<()>; 4] = unsafe {
+        [
+            &|| a.zero(&x, x.memory().address(), 8),
+            &|| a.copy(region(&x), region(&y), 8),
+            &|| a.copy(region(&y), region(&x), 8),
+            &|| write(&a, &x, &[0; 8]),
+        ]
+    };
+    for step in steps {
+        let replayed = granum_core::memory::steady(|| step().and_then(|()| graph.replay()));
+        assert!(matches!(replayed, Err(Error::InUse { .. })));
+        graph.replay().unwrap();
+    }
+}
+
+#[test]
 fn the_host_cannot_take_part_in_a_graph() {
     let ([a], _) = instances();
     let x = cell(&a, 1);
