@@ -73,6 +73,10 @@ unsafe impl Backend for Rayon {
         Ok(allocation)
     }
 
+    fn allocate_workspace(&self, label: &str, layout: Layout) -> Result<Arc<Allocation>> {
+        self.device.allocator.allocate_workspace(label, layout)
+    }
+
     unsafe fn copy(&self, destination: Region<'_>, source: Region<'_>, bytes: usize) -> Result<()> {
         let mut uses = Uses::default();
         uses.view(destination.allocation, Access::Write);

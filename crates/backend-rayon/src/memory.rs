@@ -10,9 +10,6 @@ use parking_lot::Mutex;
 
 use crate::tuning::{HUGE_PAGE_MIN_BYTES, KEPT_WORKSPACE_MIN_BYTES};
 
-/// The label that [`Workspace`](granum::Workspace) gives its memory.
-const WORKSPACE: &str = "workspace";
-
 /// Keeps large workspaces, since faulting fresh pages in takes as long as sorting what they hold.
 ///
 /// It never keeps more of them than were in use at once.
@@ -31,11 +28,15 @@ fn is_idle(block: &Arc<Allocation>) -> bool {
 
 impl Allocator {
     pub fn allocate(&self, label: &str, layout: Layout, zeroed: bool) -> Result<Arc<Allocation>> {
-        if zeroed || layout.size() < KEPT_WORKSPACE_MIN_BYTES || label != WORKSPACE {
-            return fresh(label, layout, zeroed).or_else(|_| {
-                self.trim();
-                fresh(label, layout, zeroed)
-            });
+        fresh(label, layout, zeroed).or_else(|_| {
+            self.trim();
+            fresh(label, layout, zeroed)
+        })
+    }
+
+    pub fn allocate_workspace(&self, label: &str, layout: Layout) -> Result<Arc<Allocation>> {
+        if layout.size() < KEPT_WORKSPACE_MIN_BYTES {
+            return self.allocate(label, layout, false);
         }
         let mut kept = self.workspaces.lock();
         for (block, size) in &*kept {

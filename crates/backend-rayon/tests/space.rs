@@ -255,7 +255,7 @@ fn threads_share_a_space() -> Result<()> {
 fn a_workspace_is_reused_only_once_it_is_free() -> Result<()> {
     let exec = Rayon::with_threads(1);
     let layout = Layout::new::<[u8; 1 << 20]>();
-    let allocate = || exec.allocate("workspace", layout, false);
+    let allocate = || exec.allocate_workspace("workspace", layout);
     let (first, second) = (allocate()?, allocate()?);
     assert_ne!(first.memory().address(), second.memory().address());
     let address = second.memory().address();
@@ -264,6 +264,17 @@ fn a_workspace_is_reused_only_once_it_is_free() -> Result<()> {
     exec.trim();
     assert_eq!(std::sync::Arc::strong_count(&first), 1);
     Ok(())
+}
+
+#[test]
+fn a_views_label_does_not_make_it_a_workspace() -> Result<()> {
+    let exec = &Rayon::with_threads(1);
+    let bytes = vec![1_u8; 1 << 20];
+    View::from_slice(exec, "workspace", &bytes)?.resize(exec, [1])?;
+    let mut workspace = granum::Workspace::new(exec, bytes.len())?;
+    // SAFETY: nothing reads it.
+    let mut part = unsafe { workspace.arena().take::<u8>(1) }?;
+    exec.capture(|exec| part.fill(exec, 0))?.replay()
 }
 
 #[test]

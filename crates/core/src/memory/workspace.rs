@@ -6,6 +6,8 @@ use super::MemorySpace;
 use crate::space::Backend;
 use crate::{Error, Plain, Result, View, ViewMut};
 
+const LABEL: &str = "workspace";
+
 /// Memory that a caller owns and lends to algorithms, in place of the space's pool.
 ///
 /// One workspace can serve any number of calls, one after another, if it is as large as the largest
@@ -20,8 +22,8 @@ impl<M: MemorySpace> Workspace<M> {
     ///
     /// [`Error::OutOfMemory`].
     pub fn new(exec: &impl Backend<Memory = M>, bytes: usize) -> Result<Self> {
-        // SAFETY: only `Arena::take` gives access to the bytes, and it passes the duty on.
-        unsafe { View::uninitialized(exec, "workspace", [bytes]) }.map(Self)
+        // The bytes are uninitialised: only `Arena::take` gives access, and it passes the duty on.
+        View::allocate(LABEL, [bytes], |layout| exec.allocate_workspace(LABEL, layout)).map(Self)
     }
 
     /// Its size.
@@ -89,7 +91,7 @@ impl<'a, M: MemorySpace> Arena<'a, M> {
         let left = self.bytes();
         if bytes > left {
             return Err(Error::invalid(
-                "workspace",
+                LABEL,
                 format_args!("{bytes} bytes are needed, but it has {left}"),
             ));
         }

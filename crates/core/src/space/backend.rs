@@ -64,6 +64,12 @@ pub unsafe trait Backend: Clone + Send + Sync + 'static {
     /// even after a fault or during capture; a graph also clears it at this point of each replay.
     fn allocate(&self, label: &str, layout: Layout, zeroed: bool) -> Result<Arc<Allocation>>;
 
+    /// Allocates uninitialised memory for a [`Workspace`](crate::Workspace). No view owns it, so
+    /// none resizes it, and a space may hand the same allocation out again once it is idle.
+    fn allocate_workspace(&self, label: &str, layout: Layout) -> Result<Arc<Allocation>> {
+        self.allocate(label, layout, false)
+    }
+
     /// Allocates uninitialised memory of this space that host code can address too, and gives that
     /// address. On a GPU it is pinned host memory. No pending work uses it yet.
     fn allocate_pinned(&self, label: &str, layout: Layout) -> Result<(Arc<Allocation>, usize)> {

@@ -20,7 +20,7 @@ pub(super) fn count(extents: &[usize]) -> Option<usize> {
 
 impl<T: Plain, const R: usize, M: MemorySpace, L: Layout> View<T, R, M, L> {
     /// A view without gaps in the memory that `allocate` gives; row-major if `L` is strided.
-    pub(super) fn allocate(
+    pub(crate) fn allocate(
         label: &str,
         extents: [usize; R],
         allocate: impl FnOnce(alloc::Layout) -> Result<Arc<Allocation>>,
