@@ -129,6 +129,16 @@ suite! {
         }
     }
 
+    fn a_range_is_checked_against_indices_that_pass_the_greatest(exec) {
+        const LAST: isize = isize::MAX - 1;
+        let mut y = View::<u32, 2, _>::zeros(exec, "y", [1, 3])?.with_origin([0, LAST]);
+        let mut run = |range: MdRange<2, isize>| exec.parallel_for(range.over(&mut y), kernel!(|_, y| *y = 1));
+        let error = run(MdRange::new([0..1, 0..1])).unwrap_err().to_string();
+        assert!(error.ends_with(&format!("span only [0..1, {LAST}..{}]", isize::MAX)), "{error}");
+        run(MdRange::new([0..1, LAST..isize::MAX]))?;
+        assert_eq!(y.base().to_vec()?, [1, 0, 0]);
+    }
+
     #[allow(clippy::single_range_in_vec_init, reason = "a range for each axis")]
     fn offset_views_are_indexed_and_written_from_their_origin(exec) {
         let x = counting(exec, [4, 5], RowMajor)?.with_origin([-1, -2]);

@@ -52,12 +52,15 @@ suite! {
     fn teams_that_no_device_has_are_refused_by_name(exec) {
         let nothing = kernel!("idle", |_: Team| ());
         let huge = kernel!("idle", |team: Team| _ = team.scratch_view::<u64, 2>([1 << 40, 1 << 40]));
+        let reserving = |reserved_scratch| TeamShape { reserved_scratch, ..TeamShape::new(8) };
         for (outcome, cause) in [
             (exec.parallel_for(Teams::new(1, 0), nothing), "at least one lane"),
             (exec.launch_teams("idle", 1, TeamShape::new(0), nothing), "no lanes"),
             (exec.parallel_for(Teams::new(1, 1 << 32), nothing), "lanes"),
             (exec.parallel_for(Teams::new(1, usize::MAX), nothing), "lanes"),
             (exec.parallel_for(Teams::new(1, 8), huge), "gigabytes of scratch"),
+            (exec.launch_teams("idle", 1, reserving(u32::MAX), nothing), "gigabytes of scratch"),
+            (exec.launch_teams("idle", 1, reserving(3 << 30), nothing), "gigabytes of scratch"),
         ] {
             let error = outcome.unwrap_err().to_string();
             assert!(error.contains("idle") && error.contains(cause), "{error}");

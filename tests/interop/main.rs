@@ -93,6 +93,14 @@ fn a_profile_has_each_kernel_and_the_peak_memory() -> anyhow::Result<()> {
 
 #[cfg(feature = "ndarray")]
 #[test]
+#[should_panic = "`vast` is too large for `ndarray`"]
+fn ndarray_gets_no_extent_that_it_forbids() {
+    let vast = View::<u8, 2, _>::zeros(&Rayon::new(), "vast", [0, usize::MAX]).unwrap();
+    _ = vast.host().as_array();
+}
+
+#[cfg(feature = "ndarray")]
+#[test]
 fn ndarray_views_share_their_elements() -> Result<()> {
     use ndarray::{Array, array, s};
 

@@ -8,6 +8,7 @@ use crate::ir::{
     AddressSpace, Argument, Binary, Operand, Operation, Scalar, Shape, Statement, Unary,
 };
 use crate::language::Entry;
+use crate::space::shape::MAX_SCRATCH_BYTES;
 
 impl Lowerer {
     /// Appends a scalar to the argument block, and reads it.
@@ -69,6 +70,9 @@ impl Lowerer {
                 (index, Value::Scalar(index))
             }
             Grid::Teams(shape) if shape.size == 0 => return self.refuse("its teams have no lanes"),
+            Grid::Teams(shape) if shape.reserved_scratch as usize > MAX_SCRATCH_BYTES => {
+                return self.refuse("its teams reserve gigabytes of scratch memory");
+            }
             Grid::Teams(shape) => {
                 self.program.threads = shape.size / self.team.lanes_per_thread;
                 self.program.teams_per_unit = shape.teams_per_unit;

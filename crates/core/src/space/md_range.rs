@@ -115,7 +115,7 @@ impl<P: Parts<Index = [I; R]>, const R: usize, I: Integer, L: Layout> Within<P, 
         let (origin, shape) = (self.parts.origin(), self.parts.shape());
         (0..R).all(|axis| {
             let (start, end) = (self.range.start[axis], self.range.end[axis]);
-            origin[axis] <= start && end <= origin[axis] + shape[axis]
+            origin[axis] <= start && end <= origin[axis].saturating_add(shape[axis])
         })
     }
 }
@@ -179,7 +179,7 @@ unsafe impl<P: Parts<Index = [I; R]>, const R: usize, I: Integer, L: Layout> Par
         self.parts.check(shape)?;
         if !self.is_inside() {
             let bounds: [_; R] =
-                std::array::from_fn(|axis| origin[axis]..origin[axis] + shape[axis]);
+                std::array::from_fn(|axis| origin[axis]..origin[axis].saturating_add(shape[axis]));
             return Err(range.error(format_args!("the views that it writes span only {bounds:?}")));
         }
         if self.shape() != expected {

@@ -15,7 +15,7 @@ const ITEMS_PER_LANE: usize = 4;
 /// So little scratch memory limits no GPU's occupancy.
 const LEAST_SCRATCH_CLASS: u32 = 2 << 10;
 /// Offsets in scratch memory have 32 bits.
-const MAX_SCRATCH_BYTES: usize = 1 << 30;
+pub(crate) const MAX_SCRATCH_BYTES: usize = 1 << 30;
 
 /// Leaves a team's size or vector width to Granum: `Kokkos::AUTO`.
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +69,7 @@ impl TeamShape {
         let reserved_scratch = match self.reserved_scratch {
             0 => 0,
             1..=LEAST_SCRATCH_CLASS => LEAST_SCRATCH_CLASS,
-            bytes => bytes.next_multiple_of(1 << (bytes.ilog2() - 1)),
+            bytes => bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 1)).unwrap_or(bytes),
         };
         Self { reserved_scratch, ..self }
     }

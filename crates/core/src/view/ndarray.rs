@@ -40,8 +40,10 @@ impl<K: Kind, T: Plain, const R: usize, L: Layout> ViewBase<Borrowed<'_, K>, T, 
             dim.as_array_view_mut().assign(&ndarray::aview1(&numbers));
             dim
         };
-        // An empty view's strides may lead outside its memory.
-        match self.is_empty() {
+        let span: usize = self.extents.iter().map(|&extent| extent.max(1)).product();
+        assert!(isize::try_from(span).is_ok(), "`{}` is too large for `ndarray`", self.label());
+        // The strides of a view that takes no memory may lead anywhere.
+        match self.is_empty() || size_of::<T>() == 0 {
             true => dim(self.extents).into(),
             false => dim(self.extents).strides(dim(self.strides)),
         }
@@ -91,6 +93,11 @@ where
     Ix<R>: Dimension,
 {
     /// The same elements as an `ndarray` view.
+    ///
+    /// # Panics
+    ///
+    /// If the extents other than zero multiply to more than `isize::MAX`, which `ndarray` forbids.
+    /// Only a view that takes no memory can be so large.
     pub fn as_array(&self) -> ArrayView<'_, T, Ix<R>> {
         // SAFETY: the shape is the view's, and the guard keeps writers away.
         unsafe { ArrayView::from_shape_ptr(self.view.array_shape(), self.view.pointer.as_ptr()) }
@@ -102,6 +109,10 @@ where
     Ix<R>: Dimension,
 {
     /// The same elements as a mutable `ndarray` view.
+    ///
+    /// # Panics
+    ///
+    /// As for [`HostRead::as_array`].
     pub fn as_array_mut(&mut self) -> ArrayViewMut<'_, T, Ix<R>> {
         let (shape, first) = (self.view.array_shape(), self.view.pointer.as_ptr());
         // SAFETY: the shape is the view's, whose elements are distinct; the guard is exclusive.
