@@ -1,6 +1,7 @@
 //! Finds the physical devices, their limits and their optional features.
 
 use std::ffi::CStr;
+use std::ops::RangeInclusive;
 
 use ash::{amd, ext, khr, nv, vk};
 use granum_core::{DeviceKind, Properties, Result};
@@ -16,6 +17,9 @@ use crate::profile::{Feature, Profile};
 const UNKNOWN_COMPUTE_UNITS: u32 = 32;
 /// The first validation layer that accepts `VK_KHR_shader_maximal_reconvergence`.
 const VALIDATES_RECONVERGENCE: u32 = vk::make_api_version(0, 1, 3, 276);
+
+/// A scan's tree needs warps of several lanes, and a ballot has 64 bits.
+const SUBGROUP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
 
 /// A physical device that can run Granum.
 pub(crate) struct Adapter {
@@ -102,10 +106,14 @@ impl Adapter {
         let (limits, emulated) = (basics.limits, basics.device_type == vk::PhysicalDeviceType::CPU);
         let pins_subgroups = v13.min_subgroup_size != v13.max_subgroup_size
             && v13.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
+        let offered = pins_subgroups.then_some(v13.min_subgroup_size..=v13.max_subgroup_size);
+        let Some(subgroup_size) = subgroup_size(v11.subgroup_size, offered) else {
+            return Ok(Err("subgroups of 4 to 64 lanes"));
+        };
         let mut team = limits.max_compute_work_group_invocations;
         team = team.min(limits.max_compute_work_group_size[0]);
         if pins_subgroups {
-            team = team.min(v13.max_compute_workgroup_subgroups.saturating_mul(v11.subgroup_size));
+            team = team.min(v13.max_compute_workgroup_subgroups.saturating_mul(subgroup_size));
         }
         let profile = profile(features.optional(), &limits, &v11, &v12);
         let sparse = profile.has(Feature::SparseBinding)
@@ -124,7 +132,7 @@ impl Adapter {
                 name: text(basics.device_name_as_c_str()),
                 kind: if emulated { DeviceKind::Emulated } else { DeviceKind::Gpu },
                 compute_units,
-                warp_width: v11.subgroup_size as usize,
+                warp_width: subgroup_size as usize,
                 max_team_size: team as usize,
                 scratch_bytes: limits.max_compute_shared_memory_size as usize,
                 large_scratch_bytes: limits.max_compute_shared_memory_size as usize,
@@ -153,6 +161,13 @@ impl Adapter {
             driver,
         }))
     }
+}
+
+/// The usable subgroup size nearest to the device's `default`. A pipeline can ask for the `offered`.
+fn subgroup_size(default: u32, offered: Option<RangeInclusive<u32>>) -> Option<u32> {
+    let offered = offered.unwrap_or(default..=default);
+    let usable = SUBGROUP_SIZES.into_iter().filter(|size| offered.contains(size));
+    usable.min_by_key(|size| size.abs_diff(default))
 }
 
 /// The queue family to run on, with its index. One that cannot draw comes first: beside graphics,
@@ -281,4 +296,19 @@ fn widths(independence: vk::ShaderFloatControlsIndependence, support: [vk::Bool3
     };
     let supported = |width: &u32| support[(width / 16).ilog2() as usize] == vk::TRUE;
     groups.iter().filter(|group| group.iter().all(supported)).flat_map(|g| g.to_vec()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::subgroup_size;
+
+    #[test]
+    fn the_subgroup_size_is_the_usable_one_nearest_the_default() {
+        let fixed = [1, 2, 4, 32, 64, 128].map(|size| subgroup_size(size, None));
+        assert_eq!(fixed, [None, None, Some(4), Some(32), Some(64), None]);
+        assert_eq!(subgroup_size(16, Some(8..=32)), Some(16));
+        assert_eq!(subgroup_size(128, Some(64..=128)), Some(64));
+        assert_eq!(subgroup_size(1, Some(1..=32)), Some(4));
+        assert_eq!(subgroup_size(1, Some(1..=2)), None);
+    }
 }
