@@ -72,18 +72,27 @@ pub(super) fn raise<M: MemorySpace>(flags: Counters<'_, M>, flag: usize, is_set:
     }
 }
 
-/// Reads a counter that no lane of this launch changes, without the cost of an atomic access.
+/// Reads a counter without the cost of an atomic access.
+///
+/// # Safety
+///
+/// No lane of this launch changes it.
 #[device]
-pub(super) fn settled<M: MemorySpace>(counters: Counters<'_, M>, index: usize) -> u32 {
-    // SAFETY: the index is checked, and callers use it only as stated.
+pub(super) unsafe fn settled<M: MemorySpace>(counters: Counters<'_, M>, index: usize) -> u32 {
+    // SAFETY: the index is checked, and the caller rules out a race.
     let view: ViewRef<'_, u32, 1, M> = unsafe { counters.alias() };
     view[index]
 }
 
 /// Whether the segments that were audited with this state may leave some items out.
+///
+/// # Safety
+///
+/// They were inspected in an earlier launch.
 #[device]
-pub(super) fn has_gaps<M: MemorySpace>(state: Counters<'_, M>) -> bool {
-    settled(state, GAPS) != 0
+pub(super) unsafe fn has_gaps<M: MemorySpace>(state: Counters<'_, M>) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { settled(state, GAPS) != 0 }
 }
 
 /// Faults unless `begin..end` is a segment of `len` items.
@@ -214,7 +223,8 @@ impl<'a, O: Integer, M: MemorySpace> Audit<'a, O, M> {
         let parts = self.count() * shares;
         let most = exec.properties().compute_units * TEAMS_PER_UNIT;
         let claim = kernel!("segment overlaps", |team: Team| {
-            if settled(audit.state, UNORDERED) == 0 {
+            // SAFETY: only the inspection raises that flag.
+            if unsafe { settled(audit.state, UNORDERED) } == 0 {
                 return;
             }
             for first in (team.rank() * TEAM_SIZE..parts).step_by(team.count() * TEAM_SIZE) {

@@ -8,6 +8,7 @@ mod key;
 pub(crate) mod native;
 mod order;
 pub(crate) mod radix;
+mod sample;
 pub(crate) mod span;
 mod tuning;
 

@@ -18,7 +18,11 @@ use crate::access::Sequence;
 pub(crate) const CHECKED: &str = "lengths and bits are checked before the launch";
 
 /// Launches the sort, with [`scratch_bytes`] of `arena`. The order suits the keys.
-pub(super) fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
+///
+/// # Safety
+///
+/// The columns have one length, and nothing else uses them.
+pub(super) unsafe fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
     (exec, host): (&E, &impl HostLauncher),
     columns: (Buffers<'_, K>, Buffers<'_, V>),
     order: Order,

@@ -246,10 +246,12 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain, U: Tune> Strategy<E>
 
     fn on_teams(self, exec: &E) -> Result<()> {
         let Self { keys, values, order, tuning, arena } = self;
-        device::sort(exec, (keys, values), Coder::new(order)?, tuning, arena)
+        // SAFETY: the columns are borrowed, have one length, and are staged as `Measure` asks.
+        unsafe { device::sort(exec, (keys, values), Coder::new(order)?, tuning, arena) }
     }
 
     fn on_host(self, exec: &E, host: &impl HostLauncher) -> Result<()> {
-        native::sort((exec, host), (self.keys, self.values), self.order, self.arena)
+        // SAFETY: as above.
+        unsafe { native::sort((exec, host), (self.keys, self.values), self.order, self.arena) }
     }
 }

@@ -217,9 +217,10 @@ impl<T: Atomic, const R: usize, M: MemorySpace, L: Layout, O: ScatterReducer<T>>
     ///
     /// # Safety
     ///
-    /// The position is in range, and no other lane accesses those elements.
+    /// The position is in range, no other lane accesses those elements, and this launch makes no update.
     unsafe fn gather(&self, position: usize) {
-        let used = if M::HOST { self.seats.taken(self.shape) } else { self.shape.count };
+        // SAFETY: the caller's promise.
+        let used = if M::HOST { unsafe { self.seats.taken(self.shape) } } else { self.shape.count };
         if used == 0 {
             return;
         }

@@ -62,8 +62,12 @@ impl<'a, M: MemorySpace> Seats<'a, M> {
     }
 
     /// How many copies threads took in earlier launches.
-    pub fn taken(&self, copies: Copies) -> usize {
-        // SAFETY: only a launch that takes no copy calls this.
+    ///
+    /// # Safety
+    ///
+    /// This launch takes no copy.
+    pub unsafe fn taken(&self, copies: Copies) -> usize {
+        // SAFETY: the caller rules out a race.
         let words: ViewRef<'_, usize, 1, M> = unsafe { self.words.alias() };
         words[TAKEN].min(copies.count)
     }

@@ -106,7 +106,8 @@ impl<M: MemorySpace, K: RadixKey, V: Plain> Partition<'_, M, K, V, K::Bits> {
     /// The plan is made for these columns and this team's size. Only one launch's teams call it.
     pub unsafe fn run<const BITS: u32, const N: usize>(&self, team: Team, patience: u32) {
         let (plan, sizes) = (self.plan, self.plan.sizes);
-        let has_copies = !self.is_in_place() && has_gaps(plan.audit);
+        // SAFETY: the launches that made the plan inspected the segments.
+        let has_copies = !self.is_in_place() && unsafe { has_gaps(plan.audit) };
         let copies = if has_copies { sizes.len.div_ceil(sizes.block_len) } else { 0 };
         // SAFETY: each task comes once, after all those of earlier stages.
         plan.take_tasks(team, patience, copies, |stage, index| unsafe {

@@ -13,7 +13,11 @@ use crate::sort::span::Span;
 use crate::sort::{Coder, RadixKey};
 
 /// Launches the sort. The spares are used only if there are several tiles.
-pub fn launch<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
+///
+/// # Safety
+///
+/// As for [`launch`](super::launch), with a geometry of few tiles.
+pub unsafe fn launch<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     exec: &impl ExecutionSpace,
     (keys, values): (Buffers<'_, K>, Buffers<'_, V>),
     coder: Coder<K::Bits>,
@@ -31,11 +35,16 @@ pub fn launch<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
         TileSort::new(moves, coder, first, len.min(first + size)).run::<BITS, N>(team);
     });
     exec.parallel_for(Grid { teams, ..geometry.finish }.policy(), sort)?;
-    if teams > 1 { merge(exec, (keys, values), coder, size as u32) } else { Ok(()) }
+    // SAFETY: that launch has left the tiles in the spares.
+    if teams > 1 { unsafe { merge(exec, (keys, values), coder, size as u32) } } else { Ok(()) }
 }
 
 /// Merges the sorted tiles of `size` items in the spares into the destinations.
-fn merge<K: RadixKey, V: Plain>(
+///
+/// # Safety
+///
+/// An earlier launch sorts them, and the columns are as for [`launch`].
+unsafe fn merge<K: RadixKey, V: Plain>(
     exec: &impl ExecutionSpace,
     (keys, values): (Buffers<'_, K>, Buffers<'_, V>),
     coder: Coder<K::Bits>,

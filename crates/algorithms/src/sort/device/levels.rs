@@ -8,6 +8,7 @@ use granum::{DeviceType, Team, device};
 
 use super::tuning::{LEVEL_MARGIN, LEVEL_OFFSET_MAX, LEVEL_PLACES};
 use crate::sort::RadixKey;
+use crate::sort::sample::sample_index;
 
 /// A monotone map from keys to numbers of [`LEVEL_PLACES`] digits.
 #[derive(Clone, Copy, Debug, DeviceType)]
@@ -17,13 +18,6 @@ pub struct Levels {
     /// Finite and positive.
     scale: f32,
     top: f32,
-}
-
-/// The index of sample `number` among `len` items. Samples are spread evenly, but have no period.
-#[device]
-pub fn sample_index(number: usize, len: usize) -> usize {
-    const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-    (number as u64 * GOLDEN).mul_high(len as u64) as usize
 }
 
 #[device]

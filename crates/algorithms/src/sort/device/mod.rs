@@ -62,8 +62,12 @@ pub(super) fn need<E: ExecutionSpace, K: RadixKey, V: Plain>(
     })
 }
 
-/// Launches the sort. The columns have one length, and they and the arena are as [`need`] asks.
-pub(super) fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
+/// Launches the sort.
+///
+/// # Safety
+///
+/// The columns have one length, nothing else uses them, and they are as [`need`] asks.
+pub(super) unsafe fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
     exec: &E,
     columns: (Buffers<'_, K>, Buffers<'_, V>),
     coder: Coder<K::Bits>,
@@ -71,16 +75,18 @@ pub(super) fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
     arena: Arena<'_, E::Memory>,
 ) -> Result<()> {
     if const { size_of::<V>() > MOVED_VALUE_BYTES } {
-        wide::sort(exec, columns, coder, tuning, arena)
+        // SAFETY: the contract is the same.
+        unsafe { wide::sort(exec, columns, coder, tuning, arena) }
     } else {
         let len = columns.0.source.len();
         let (geometry, launch) = tuning.apply(Choice { exec, len, coder, values: PhantomData })?;
-        launch(exec, columns, coder, &geometry, arena)
+        // SAFETY: the geometry is that of these columns and this instance.
+        unsafe { launch(exec, columns, coder, &geometry, arena) }
     }
 }
 
 /// An instance of [`launch`].
-type Launch<E, K, V> = for<'a> fn(
+type Launch<E, K, V> = for<'a> unsafe fn(
     &E,
     (Buffers<'a, K>, Buffers<'a, V>),
     Coder<<K as RadixKey>::Bits>,
@@ -141,7 +147,11 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain> Tunable for Choice<'_, E, K, V> {
 }
 
 /// Launches the kernels for digits of at most `BITS` bits and `N` items a lane.
-fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
+///
+/// # Safety
+///
+/// As for [`sort`], and the geometry is made for these arguments.
+unsafe fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     exec: &E,
     (keys, values): (Buffers<'a, K>, Buffers<'a, V>),
     coder: Coder<K::Bits>,
@@ -149,7 +159,10 @@ fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N
     arena: Arena<'a, E::Memory>,
 ) -> Result<()> {
     if geometry.has_few_tiles {
-        return few_tiles::launch::<K, V, BITS, N>(exec, (keys, values), coder, geometry);
+        // SAFETY: the contract is the same.
+        return unsafe {
+            few_tiles::launch::<K, V, BITS, N>(exec, (keys, values), coder, geometry)
+        };
     }
     let job = Job::new(exec, (keys, values), coder, geometry, arena)?;
     let &Geometry { capacity, max_stride, cuts, .. } = geometry;
@@ -165,7 +178,8 @@ fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N
         }
     });
     exec.parallel_for(geometry.count.policy(), count)?;
-    round::<K, V, BITS, N>(exec, job, geometry, false)?;
+    // SAFETY: the count comes before.
+    unsafe { round::<K, V, BITS, N>(exec, job, geometry, false) }?;
     if cuts == 0 {
         return Ok(());
     }
@@ -184,11 +198,16 @@ fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, const N
         finish::finish::<K, V, BITS, N>(team, &job, Turn::Held);
     });
     exec.parallel_for(geometry.held_finish().policy(), finish)?;
-    round::<K, V, BITS, N>(exec, job, geometry, true)
+    // SAFETY: the finish comes before.
+    unsafe { round::<K, V, BITS, N>(exec, job, geometry, true) }
 }
 
-/// Launches a round, after the count or, if it is the retry, the finish.
-fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
+/// Launches a round.
+///
+/// # Safety
+///
+/// The geometry is the job's, and the count or, if it is the retry, the finish comes before.
+unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     exec: &impl ExecutionSpace,
     job: Job<'_, K, V, K::Bits>,
     geometry: &Geometry,

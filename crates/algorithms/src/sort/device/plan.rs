@@ -3,13 +3,14 @@
 use granum::{DeviceType, Min, Number, Plain, Sum, Team, bit_cast, device};
 
 use super::job::Job;
-use super::levels::{Levels, sample_index};
+use super::levels::Levels;
 use super::tuning::{
     FEW_DIGITS_DIVISOR, FEW_REPEATS, FEW_SAMPLES, PEAK_DEVIATIONS, RUN_DEVIATIONS, RUN_MARGIN,
     SAVED_CROWDED_PASSES, SAVED_PASSES, SPIKE_DEVIATIONS, WEAK_DIGIT_SHARE,
 };
 use crate::access::Source;
 use crate::sort::RadixKey;
+use crate::sort::sample::sample_index;
 
 /// The passes of a sort. Sets of places are masks, in which bit 0 is the least significant digit.
 #[derive(Clone, Copy, DeviceType)]

@@ -23,14 +23,18 @@ pub fn with_indices<M: MemorySpace>(need: Need, len: usize) -> Need {
     Need { bytes: need.bytes + 2 * Arena::<M>::footprint::<usize>(len), spare: true }
 }
 
-pub fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
+/// # Safety
+///
+/// As for [`sort`](super::sort).
+pub unsafe fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
     exec: &E,
     (keys, values): (Buffers<'_, K>, Buffers<'_, V>),
     coder: Coder<K::Bits>,
     tuning: impl Tune,
     arena: Arena<'_, E::Memory>,
 ) -> Result<()> {
-    through_indices(exec, values, arena, |indices, arena| {
+    // SAFETY: the indices are as many as the values, and have a spare.
+    through_indices(exec, values, arena, |indices, arena| unsafe {
         super::sort(exec, (keys, indices), coder, tuning, arena)
     })
 }

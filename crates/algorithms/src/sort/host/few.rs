@@ -8,7 +8,7 @@ use super::keys::vectorised;
 use super::rows::Rows;
 use super::tuning::{FEW_BLOCK, FEW_MAX, FEW_MIN_LEN, FEW_PARALLEL_MIN, FEW_SAMPLES};
 use crate::sort::RadixBits;
-use crate::sort::device::levels::sample_index;
+use crate::sort::sample::sample_index;
 
 impl Sorter<'_> {
     /// Sorts the rows and returns true if they are keys alone, and a sample has every distinct one.
