@@ -31,3 +31,7 @@ pub(crate) const JOINED_HALO_BYTES: usize = 3 << 10;
 /// A halo whose messages are all shorter is packed into pinned memory even for a GPU-aware MPI,
 /// whose own copy on the device would cost more than it saves.
 pub(crate) const DIRECT_HALO_BYTES: usize = 64 << 10;
+
+/// A halo of this many bytes, sent and received, is packed in device memory and then copied to pinned
+/// memory. A copy crosses the bus faster than a kernel's accesses do, but takes longer to start.
+pub(crate) const STAGED_HALO_BYTES: usize = 512 << 10;

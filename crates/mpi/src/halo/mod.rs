@@ -10,11 +10,11 @@ use std::ops::Range;
 
 use granum::view::storage::Writable;
 use granum::view::{Layout, ViewBase};
-use granum::{Error, ExecutionSpace, MemorySpace, Plain, Result, RowMajor, View, ViewRef};
+use granum::{Error, ExecutionSpace, MemorySpace, Plain, Result, RowMajor, ViewRef};
 use mpi::Tag;
 
 use self::plan::Plan;
-use self::side::{Side, allocate, order};
+use self::side::{Buffer, Side, order};
 use crate::envelope::type_of;
 use crate::{Comm, Decomposition};
 
@@ -41,8 +41,7 @@ pub struct Halo<'c, T, const R: usize, M: MemorySpace, L = RowMajor> {
     tag: Tag,
     extents: [usize; R],
     ghosts: [usize; R],
-    /// Both sides' cells. In one allocation, packing follows the last unpacking on any instance.
-    buffer: View<T, 1, M>,
+    buffer: Buffer<T, M>,
     outgoing: Side<M>,
     incoming: Side<M>,
     layout: PhantomData<L>,
@@ -131,7 +130,7 @@ impl<'c, T: Plain, const R: usize, M: MemorySpace, L: Layout> Halo<'c, T, R, M, 
                 let reason = "a graph cannot wait for other ranks";
                 return Err(Error::NotCapturable { label: "halo".into(), reason });
             }
-            if !buffer.is_empty() {
+            if !buffer.cells.is_empty() {
                 // SAFETY: the field has the extents of the plan, and is borrowed exclusively.
                 unsafe { outgoing.copy(exec, field, buffer, true) }?;
                 exec.fence()?;
@@ -177,7 +176,7 @@ impl<'c, T: Plain, const R: usize, M: MemorySpace, L: Layout> Halo<'c, T, R, M, 
                 ));
             }
             let [outgoing, incoming] = Plan::pair(grid, ghosts, has_corners, order);
-            let (buffer, address) = allocate(comm, exec, [&outgoing, &incoming])?;
+            let (buffer, address) = Buffer::new(comm, exec, [&outgoing, &incoming])?;
             let incoming = Side::new::<T>(comm, exec, &incoming, address, outgoing.buffered())?;
             let outgoing = Side::new::<T>(comm, exec, &outgoing, address, 0)?;
             let (tag, layout) = (comm.halo_tag(), PhantomData);
