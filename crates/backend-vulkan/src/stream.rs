@@ -20,6 +20,8 @@ use crate::record::Recorder;
 
 /// The longest that a command waits for others to join its batch.
 const HOLD: Duration = Duration::from_micros(50);
+/// How long the feeder keeps looking for batches by itself. Waking it costs as much as a submission.
+const VIGIL: Duration = Duration::from_millis(2);
 /// The most commands in a batch.
 const BATCH_COMMANDS: usize = 64;
 /// The most batches in flight, which bounds the memory of a program that never waits.
@@ -48,6 +50,8 @@ struct State {
     sent: u64,
     /// The buffers of the last batches sent, oldest first, to be reused once they finish.
     used: VecDeque<vk::CommandBuffer>,
+    /// Until when the feeder needs no telling of a new batch. `None` if it is asleep.
+    vigil: Option<Instant>,
     stopping: bool,
 }
 
@@ -69,7 +73,7 @@ impl Stream {
             context.own(context.raw.create_semaphore(&info, None).check("vkCreateSemaphore")?)
         };
         let used = VecDeque::with_capacity(BATCHES_IN_FLIGHT);
-        let state = State { pool, open: None, sent: 0, used, stopping: false };
+        let state = State { pool, open: None, sent: 0, used, vigil: None, stopping: false };
         let shared = Arc::new(Shared {
             recorder,
             finished,
@@ -188,8 +192,11 @@ impl Shared {
         // SAFETY: the buffer is new or finished, and the lock guards its pool.
         unsafe { self.device().begin_command_buffer(buffer, &info) }
             .check("vkBeginCommandBuffer")?;
-        self.changed.notify_one();
-        Ok(Batch { buffer, commands: 0, due: Instant::now() + HOLD })
+        let now = Instant::now();
+        if state.vigil.replace(now + VIGIL).is_none() {
+            self.changed.notify_one();
+        }
+        Ok(Batch { buffer, commands: 0, due: now + HOLD })
     }
 
     fn send(&self, state: &mut State) -> Result<()> {
@@ -227,7 +234,13 @@ impl Shared {
         let mut state = self.state.lock();
         while !state.stopping {
             match state.open.as_ref().map(|batch| batch.due) {
-                None => self.changed.wait(&mut state),
+                None if state.vigil.is_some_and(|end| Instant::now() < end) => {
+                    self.changed.wait_for(&mut state, HOLD);
+                }
+                None => {
+                    state.vigil = None;
+                    self.changed.wait(&mut state);
+                }
                 Some(due) if Instant::now() < due => drop(self.changed.wait_until(&mut state, due)),
                 // A failure stays in `broken` for the next caller.
                 Some(_) => drop(self.send(&mut state)),
