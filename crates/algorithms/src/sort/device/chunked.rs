@@ -1,6 +1,6 @@
-//! A round in one launch, for any number of items, in which no team depends on another's progress.
+//! A round in one launch, for items that are too many or too small for a [`onesweep`](super::onesweep).
 //!
-//! The items are divided into a chunk for each team. A pass has two [`Stage`]s: the digits of each
+//! The items are divided into a chunk for each team. A pass has two [`Stage`](crate::stage::Stage)s: the digits of each
 //! chunk are counted, and then its tiles are moved one after another. The sort's opening count
 //! serves its first pass.
 
@@ -14,7 +14,6 @@ use super::job::Job;
 use super::pass::{Pass, Round, Tile};
 use super::tuning::{ROOMY_LANES, SUMMED_ROWS};
 use crate::sort::RadixKey;
-use crate::stage::Stage;
 
 /// Takes part in a round, for as long as [`patience`](crate::stage::patience) lasts.
 ///
@@ -33,8 +32,7 @@ pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
         let mut number = !is_retry as u32;
         while number < 2 * round.steps {
             let (index, is_count) = (number / 2, number % 2 == 0);
-            let counters = job.stage_counters(is_retry, number);
-            let stage = Stage { taken: counters.0, done: counters.1, tasks: team.count() as u32 };
+            let stage = job.stage(is_retry, number, team.count() as u32);
             stage.share(team, |rank| {
                 let items = chunk((rank, team.count()), job.len(), team.size() * N);
                 let pass = round.step(job, index).roomy_if(team.size() <= ROOMY_LANES);

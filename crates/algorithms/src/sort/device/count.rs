@@ -134,6 +134,6 @@ pub unsafe fn count_places<K: RadixKey, V: Plain, const BITS: u32>(
     unsafe {
         let places = places + if K::IS_REAL { LEVEL_PLACES } else { 0 };
         tally::<K, COUNTED_ITEMS>(team, keys, (places, bits), digit, add);
-        job.signal(Signal::Counted, 0).fetch_add_acq_rel(1) as usize == team.count() - 1
+        job.signal(Signal::Counted).fetch_add_acq_rel(1) as usize == team.count() - 1
     }
 }

@@ -43,6 +43,7 @@ fn moves<'a, K: RadixKey, V: Plain>(
 }
 
 /// Writes cut `number`, if the plan has it: the first end of a run within reach of that many strides.
+/// It clears the mark of the tile that begins there.
 ///
 /// # Safety
 ///
@@ -55,6 +56,9 @@ pub unsafe fn cut<K: RadixKey, V: Plain>(job: &Job<'_, K, V, K::Bits>, number: u
         let start = number * plan.stride as usize;
         if !plan.has_finish() || start >= len + plan.stride as usize {
             return;
+        }
+        if number < job.marks.len() {
+            job.marks.set(number, 0);
         }
         let clean = |index: usize| Cut {
             index,
@@ -107,31 +111,36 @@ pub unsafe fn finish<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     // SAFETY: cuts ascend and are at most a stride and a reach apart, which is a tile's capacity.
     unsafe {
         let plan = job.plan.get(0);
-        let (is_streamed, any_marked) = (turn == Turn::Streamed, job.signal(Signal::Marked, 0));
+        let (is_streamed, any_marked) = (turn == Turn::Streamed, job.signal(Signal::Marked));
         let takes_all = is_streamed || job.marks.len() == 0;
         if !plan.has_finish() || (!takes_all && *any_marked.as_ref() == 0) {
             return;
         }
         let (keys, values) = moves(job, plan);
-        let mut number = team.rank();
-        while number * (plan.stride as usize) < job.len() {
-            let (start, end) = (job.cuts.get(number), job.cuts.get(number + 1));
+        let tiles = job.len().div_ceil(plan.stride as usize);
+        let sides = |number: usize| {
+            let own = number.min(tiles - 1);
+            (job.cuts.get(own), job.cuts.get(own + 1))
+        };
+        let (mut number, mut next) = (team.rank(), sides(team.rank()));
+        while number < tiles {
+            // With few teams on a unit, nothing else would hide the wait for the next cuts.
+            let (start, end) = if is_streamed { next } else { sides(number) };
+            if is_streamed {
+                next = sides(number + team.count());
+            }
             if start.index < end.index && (takes_all || job.marks.get(number) != 0) {
                 let tile = TileSort::new((keys, values), job.coder, start.index, end.index);
                 let bounds = tile.streamed_if(is_streamed).run::<BITS, N>(team);
                 let (least, greatest) = bounds.unwrap_or((start.floor, end.ceiling));
                 let is_unsorted = least < start.floor || greatest > end.ceiling;
-                if is_unsorted || is_streamed {
+                if is_unsorted {
+                    job.signal(Signal::Unsorted).store(1);
+                }
+                if bounds.is_none() {
                     team.single(|| {
-                        if is_unsorted {
-                            job.signal(Signal::Unsorted, 0).store(1);
-                        }
-                        if is_streamed {
-                            job.marks.set(number, bounds.is_none() as u32);
-                        }
-                        if bounds.is_none() {
-                            any_marked.store(1);
-                        }
+                        job.marks.set(number, 1);
+                        any_marked.store(1);
                     });
                 }
             }

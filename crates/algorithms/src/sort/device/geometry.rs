@@ -58,7 +58,7 @@ pub struct Geometry {
     pub all_places: u32,
     /// The tiles of a pass.
     pub tiles: usize,
-    /// Whether the passes are one launch in which teams wait for each other.
+    /// Whether the passes are a [`onesweep`].
     pub is_onesweep: bool,
     /// The teams of the count have chunks of a multiple of this many items. If passes are chunked,
     /// those are the chunks of a pass, which saves the first pass a count of its own.
@@ -147,8 +147,7 @@ impl Geometry {
         let min_stride = capacity.div_ceil(STRIDE_DIVISOR);
         let max_stride = len.div_ceil(resident(finish)).clamp(min_stride, capacity);
         let runs = len.div_ceil(min_stride);
-        let is_onesweep = device.forward_progress
-            && onesweep::can_count(len, tiles, places)
+        let is_onesweep = onesweep::can_count(len)
             && onesweep::is_frugal(pass.size * items * (key_bytes + value_bytes), digit_bits);
         let pass =
             if is_real || !is_onesweep { tuning::with_more_registers(device, pass) } else { pass };

@@ -11,25 +11,22 @@ use crate::access::Sequence;
 use crate::sort::column::Buffers;
 use crate::sort::span::Span;
 use crate::sort::{Coder, Digit, RadixBits, RadixKey};
+use crate::stage::Stage;
 
 /// A word that teams meet at. Each has a cache line of its own, and starts as zero.
 #[derive(Clone, Copy, DeviceType)]
 pub enum Signal {
     /// The teams that have counted their digits.
     Counted,
-    /// The tiles that the first round has handed out; the retry's is the next.
-    Started,
-    /// The tiles that the first round has finished; the retry's is the next.
-    Finished = 3,
     /// Not zero if the finish has left items out of order.
-    Unsorted = 5,
+    Unsorted,
     /// Not zero if any tile is marked.
     Marked,
 }
 
 const SIGNAL_WORDS: usize = 32;
 const ALL_SIGNAL_WORDS: usize = (Signal::Marked as usize + 1) * SIGNAL_WORDS;
-/// The most stages of a chunked round: two for each place in a mask, and for a copy.
+/// The most stages of a round: two for each place in a mask, and for a copy.
 const STAGES: usize = 2 * (u64::BITS as usize + 1);
 const HEADER_WORDS: usize = ALL_SIGNAL_WORDS + (2 * 2 * STAGES).next_multiple_of(SIGNAL_WORDS);
 
@@ -124,16 +121,15 @@ impl<'a, K: RadixKey<Bits = B>, V: Plain, B: RadixBits> Job<'a, K, V, B> {
         (self.coder.digit(place * self.digit_bits, self.digit_bits), place * self.digit_bits)
     }
 
-    /// The word of `signal`, or of the one `after` it.
-    pub fn signal(&self, signal: Signal, after: usize) -> Pointer<u32> {
-        self.words.at((signal as usize + after) * SIGNAL_WORDS)
+    /// The word of `signal`.
+    pub fn signal(&self, signal: Signal) -> Pointer<u32> {
+        self.words.at(signal as usize * SIGNAL_WORDS)
     }
 
-    /// The tasks that are taken and done in stage `number` of a chunked round.
-    pub fn stage_counters(&self, is_retry: bool, number: u32) -> (Pointer<u32>, Pointer<u32>) {
-        let stage = is_retry as usize * STAGES + number as usize;
-        let taken = self.words.at(ALL_SIGNAL_WORDS + 2 * stage);
-        (taken, taken.offset(1))
+    /// Stage `number` of a round, which has so many `tasks`.
+    pub fn stage(&self, is_retry: bool, number: u32, tasks: u32) -> Stage {
+        let taken = self.words.at(ALL_SIGNAL_WORDS + is_retry as usize * STAGES + number as usize);
+        Stage { taken, done: taken.offset(2 * STAGES), tasks }
     }
 
     /// The low and the high word of how many keys have a digit: `place << digit_bits | digit`.

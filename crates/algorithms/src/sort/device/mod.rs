@@ -9,8 +9,8 @@
 //! 3. The [`finish`] sorts those runs on chip, in place of the passes for all other digits.
 //! 4. If a run was longer than expected, a second round sorts on all digits. Mostly it is empty.
 //!
-//! A round is one launch: a [`onesweep`] where teams may wait for each other, and [`chunked`]
-//! otherwise. The launches never depend on the keys, so a graph can capture them.
+//! A round is one launch: a [`onesweep`], or [`chunked`] where its ledger would be too narrow or too
+//! large. The launches never depend on the keys, so a graph can capture them.
 
 pub(crate) mod bins;
 mod chunked;
@@ -213,14 +213,14 @@ unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     geometry: &Geometry,
     is_retry: bool,
 ) -> Result<()> {
+    let patience = stage::patience(exec.properties());
     if geometry.is_onesweep {
         // SAFETY: the caller orders it, and the launch is the geometry's.
         let passes = kernel!("sort: passes", |team: Team| unsafe {
-            onesweep::round::<K, V, BITS, N>(team, &job, is_retry);
+            onesweep::round::<K, V, BITS, N>(team, &job, (is_retry, patience));
         });
         return exec.parallel_for(geometry.pass.policy(), passes);
     }
-    let patience = stage::patience(exec.properties());
     // SAFETY: as above.
     let passes = kernel!("sort: chunked passes", |team: Team| unsafe {
         chunked::round::<K, V, BITS, N>(team, &job, (is_retry, patience));

@@ -1,26 +1,28 @@
-//! A round in one launch, for devices on which a team may wait for another.
+//! A round in one launch that reads the items once for each pass.
 //!
-//! Teams take the tiles of all passes in order, so whatever one waits for has been started. A tile
-//! learns where its digits go from the ledger, in which each earlier tile posts first its own counts
-//! and then those of all tiles up to it (Adinets and Merrill's Onesweep). Nothing here can
-//! fault, so the waits need not watch for that.
+//! Each pass is a [`Stage`](crate::stage::Stage), whose tiles teams take in order, so whatever one waits for has been
+//! started. A tile learns where its digits go from the ledger, in which each earlier tile posts first
+//! its own counts and then those of all tiles up to it (Adinets and Merrill's Onesweep). A lane that
+//! waits too long, for a team that the device may have set aside, counts that team's tile itself.
 
 use granum::memory::Pointer;
 use granum::{DeviceType, Lane, Plain, Team, device};
 
 use super::geometry::digit_bits;
-use super::job::{Job, Signal};
+use super::job::Job;
 use super::pass::Round;
 use super::tuning::{LEDGER_DIVISOR, LOOK_BACK};
+use crate::access::Source;
 use crate::sort::RadixKey;
+use crate::stage::ENDLESS;
 
 /// The bits of a ledger's word that hold a count. The other two say what it counts.
 const COUNT_BITS: u32 = 30;
 const COUNT_MASK: u32 = (1 << COUNT_BITS) - 1;
 
-/// Whether counts fit the ledger, and tickets a word.
-pub fn can_count(len: usize, tiles: usize, places: u32) -> bool {
-    len.max(tiles.saturating_mul(places as usize + 1)) <= COUNT_MASK as usize
+/// Whether counts fit the ledger.
+pub fn can_count(len: usize) -> bool {
+    len <= COUNT_MASK as usize
 }
 
 /// Whether a row of the ledger is small beside its tile.
@@ -36,6 +38,7 @@ struct Ledger {
     radix: u32,
     own_tag: u32,
     prefix_tag: u32,
+    patience: u32,
 }
 
 #[device]
@@ -51,10 +54,21 @@ impl Ledger {
         unsafe { self.word(tile, lane).store(tag | count) };
     }
 
-    /// The count of a lane's digit in all tiles before `tile`, which has posted its own.
-    unsafe fn look_back(self, tile: u32, lane: Lane, count: u32) -> u32 {
-        let (mut before, mut unread) = (0, tile);
+    /// The count of a lane's digit in all tiles before `tile`, which has posted its own. `recount`
+    /// gives that of an earlier tile.
+    unsafe fn look_back(
+        self,
+        (tile, lane): (u32, Lane),
+        count: u32,
+        recount: impl Fn(u32) -> u32,
+    ) -> u32 {
+        let (mut before, mut unread, mut polls) = (0, tile, 0);
         'search: while unread > 0 {
+            if polls > self.patience {
+                unread -= 1;
+                (before, polls) = (before + recount(unread), 0);
+                continue;
+            }
             // SAFETY: earlier tiles have rows too.
             let words: [u32; LOOK_BACK] = std::array::from_fn(|back| unsafe {
                 self.word(unread - unread.min(back as u32 + 1), lane).load()
@@ -67,6 +81,7 @@ impl Ledger {
                     break 'search;
                 }
                 if tag != self.own_tag {
+                    polls += 1;
                     continue 'search;
                 }
                 before += words[back] & COUNT_MASK;
@@ -79,7 +94,7 @@ impl Ledger {
     }
 }
 
-/// Takes part in a round.
+/// Takes part in a round, for as long as [`patience`](crate::stage::patience) lasts.
 ///
 /// # Safety
 ///
@@ -88,22 +103,19 @@ impl Ledger {
 pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     team: Team,
     job: &Job<'_, K, V, K::Bits>,
-    is_retry: bool,
+    (is_retry, patience): (bool, u32),
 ) {
     let (bits, size, tiles) = (digit_bits(team, BITS), team.size() * N, job.tiles as u32);
-    let started = job.signal(Signal::Started, is_retry as usize);
-    let finished = job.signal(Signal::Finished, is_retry as usize);
-    // SAFETY: a ticket names one tile of one step, and steps are ordered by `finished`. The counts
-    // of the place and of the earlier tiles give each tile and digit its own room.
+    // SAFETY: a ticket names one tile of a stage, and each stage follows the one before. The counts
+    // of the place and of the earlier tiles give each tile and digit its own room. No tile's keys
+    // change before all tiles of its pass are done.
     unsafe {
         let round = Round::of(job, is_retry);
-        if round.steps == 0 {
-            return;
-        }
-        let mut ticket = started.fetch_add(1);
         for index in 0..round.steps {
-            let first_ticket = index * tiles;
-            if ticket - first_ticket >= tiles {
+            let stage = job.stage(is_retry, index, tiles);
+            // Only a team that never leaves may hold a ticket while it waits.
+            let mut ticket = if patience == ENDLESS { stage.taken.fetch_add(1) } else { 0 };
+            if ticket >= tiles {
                 continue;
             }
             let pass = round.step(job, index);
@@ -119,33 +131,50 @@ pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
                 radix: 1 << bits,
                 own_tag: tag(1),
                 prefix_tag: tag(2),
+                patience,
             };
-            team.single(|| while finished.load_acquire() < first_ticket {});
-            let first = |ticket: u32| (ticket - first_ticket) as usize * size;
+            let before = job.stage(is_retry, index.max(1) - 1, tiles);
+            if patience != ENDLESS {
+                if index > 0 && !before.ends(team, patience) {
+                    return;
+                }
+                ticket = stage.taken.fetch_add(1);
+            } else if index > 0 {
+                // Nothing here can fault, so this need not watch for that.
+                team.single(|| while before.done.load_acquire() < tiles {});
+            }
+            let first = |ticket: u32| ticket as usize * size;
             if is_copy {
                 while first(ticket) < job.len() {
                     pass.copy(team, first(ticket), job.len().min(first(ticket) + size));
-                    ticket = started.fetch_add(1);
+                    ticket = stage.taken.fetch_add(1);
                 }
                 return;
             }
+            let recount = |tile: u32, lane: Lane| {
+                let digit = |at: usize| pass.digit.of(pass.keys.from.get(at)) as usize;
+                let items = first(tile)..first(tile + 1);
+                items.fold(0_u32, |count, at| count + (digit(at) == lane.rank()) as u32)
+            };
             let mut done = 0;
             let mut items = pass.load::<N>(team, first(ticket), job.len());
             while items.valid > 0 {
-                let tile = ticket - first_ticket;
+                let tile = ticket;
                 (ticket, items) = pass.scatter::<u32, _, BITS, N>(
                     team,
                     &items,
                     |lane, count| ledger.post(tile, lane, count),
-                    |lane, count| starts[lane] + ledger.look_back(tile, lane, count),
+                    |lane, count| {
+                        starts[lane] + ledger.look_back((tile, lane), count, |at| recount(at, lane))
+                    },
                     |_| {
-                        let ticket = started.fetch_add(1);
+                        let ticket = stage.taken.fetch_add(1);
                         (ticket, pass.load::<N>(team, first(ticket), job.len()))
                     },
                 );
                 done += 1;
             }
-            finished.fetch_add_acq_rel(done);
+            stage.done.fetch_add_acq_rel(done);
         }
     }
 }

@@ -109,8 +109,7 @@ impl Round {
     /// The job's plan is made, and before a retry its finish has ended.
     pub unsafe fn of<K: RadixKey, V: Plain>(job: &Job<'_, K, V, K::Bits>, is_retry: bool) -> Self {
         // SAFETY: no launch that calls this writes either.
-        let (plan, unsorted) =
-            unsafe { (job.plan.get(0), *job.signal(Signal::Unsorted, 0).as_ref()) };
+        let (plan, unsorted) = unsafe { (job.plan.get(0), *job.signal(Signal::Unsorted).as_ref()) };
         let places = match is_retry {
             false => plan.leading,
             true if unsorted != 0 => plan.varying,

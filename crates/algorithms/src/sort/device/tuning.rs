@@ -100,7 +100,11 @@ fn has_large_scratch(device: &Properties) -> bool {
 
 /// Whether a sort gets the longer of the two tiles of [`with_items`].
 pub fn has_long_tiles(device: &Properties, len: usize) -> bool {
-    has_large_scratch(device) && len / device.compute_units >= LONG_TILE_ITEMS
+    has_large_scratch(device) && is_long(device, len)
+}
+
+fn is_long(device: &Properties, len: usize) -> bool {
+    len / device.compute_units >= LONG_TILE_ITEMS
 }
 
 /// Whether [`Shape::per_unit`] has an effect. Vulkan, where teams may stall, has no such bound.
@@ -116,10 +120,13 @@ pub fn streams_finish(device: &Properties) -> bool {
 /// The teams for long tiles of items of `bytes` bytes, if only the narrowest fit: NVIDIA through Vulkan.
 pub fn roomy_shapes(device: &Properties, len: usize, bytes: usize) -> Option<Shapes> {
     let fits = device.warp_width == WIDE_WARP && device.scratch_bytes >= 48 << 10 && bytes <= 8;
-    let is_long = len / device.compute_units >= LONG_TILE_ITEMS;
     let [count, pass, finish] =
-        [(512, 1), (ROOMY_LANES, 1), (256, 4)].map(|(size, per_unit)| Shape { size, per_unit });
-    (streams_finish(device) && fits && is_long).then_some(Shapes { count, pass, finish })
+        [(512, 1), (256, 2), (256, 2)].map(|(size, per_unit)| Shape { size, per_unit });
+    (streams_finish(device) && fits && is_long(device, len)).then_some(Shapes {
+        count,
+        pass,
+        finish,
+    })
 }
 
 /// The library's own teams, for `len` items.
