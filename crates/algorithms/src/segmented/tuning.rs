@@ -1,5 +1,7 @@
 //! The sizes at which segmented algorithms change method.
 
+use crate::sort::device::tuning::Shape;
+
 /// The lanes of a team that checks or reduces segments.
 pub const TEAM_SIZE: usize = 256;
 /// The teams for each compute unit in a launch whose work only the device knows.
@@ -27,14 +29,18 @@ pub const LANE_REDUCE_BATCH: usize = 4;
 /// The largest partial result for which it loads several.
 pub const BATCHED_BYTES_MAX: usize = 16;
 
+/// The segments that a CPU checks in one loop.
+pub const HOST_AUDIT_RUN: usize = 1 << 10;
 /// The most items that a CPU reduces without halving them.
 pub const HOST_LEAF: usize = 256;
-/// The accumulators that a CPU interleaves for a commutative operator.
-pub const HOST_ACCUMULATORS: usize = 16;
+/// The accumulators that a CPU interleaves for a commutative operator: a power of two.
+pub const HOST_ACCUMULATORS: usize = 8;
 /// The fewest items and segments in a run of segments that a thread takes.
 pub const HOST_RUN_MIN: usize = 1 << 12;
 /// The most such runs for each thread.
 pub const HOST_RUNS_PER_THREAD: usize = 32;
+/// If segments are shorter than this on average, a CPU takes those of one length together.
+pub const HOST_CLASSES: usize = 16;
 /// The longest segment that a CPU reduces on one thread.
 pub const HOST_SERIAL_MAX: usize = 1 << 18;
 /// A CPU sorts a segment on all threads if it has more than a thread's share of the items over this.
@@ -51,7 +57,10 @@ pub const PLAN_LANES: usize = 1 << 16;
 pub const WINDOW_ITEMS: usize = 9;
 /// The most lanes of a window's team.
 pub const WINDOW_LANES: usize = 512;
-/// The same if segments are tiny on average, or if unbounded registers would leave a unit one team.
+/// Such teams where nothing bounds registers. Through Vulkan, an H100's unit has the scratch memory for
+/// two, and the registers while a lane has at most 80.
+pub const UNBOUNDED_WINDOW: Shape = Shape { size: 384, per_unit: 2 };
+/// The most lanes if segments are tiny on average.
 pub const SMALL_WINDOW_LANES: usize = 256;
 /// The greatest average that counts as tiny.
 pub const TINY_AVERAGE: usize = 8;
@@ -59,8 +68,6 @@ pub const TINY_AVERAGE: usize = 8;
 pub const WINDOW_LANE_STEP: usize = 64;
 /// The lanes of such teams that a compute unit should hold at once.
 pub const WINDOW_RESIDENT_LANES: usize = 1024;
-/// Scratch memory that is left for a window's scans and words, in bytes for each lane.
-pub const WINDOW_RESERVED_BYTES: usize = 10;
 /// A window whose segments are no longer than this, at most 31, is sorted by counting.
 pub const TINY_MAX: u32 = 20;
 /// The items that a count takes at a time.

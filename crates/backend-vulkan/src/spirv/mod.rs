@@ -11,6 +11,7 @@ mod input;
 mod memory;
 mod module;
 mod narrow;
+mod phases;
 mod rewrite;
 mod singles;
 mod untangle;
@@ -30,7 +31,8 @@ use module::{Id, Module, Type};
 
 /// The module for `program`, or what the device lacks to run it.
 pub(crate) fn emit(program: &Program, profile: &Profile) -> Result<Vec<u32>, String> {
-    let mut program = idioms::hide(narrow::in_words(&singles::as_bits(program)));
+    let program = idioms::hide(narrow::in_words(&singles::as_bits(program)));
+    let mut program = phases::keep_apart(program);
     untangle::untangle(&mut program.body);
     let program = &program;
     let mut emitter = Emitter {

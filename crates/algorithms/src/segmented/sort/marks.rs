@@ -90,7 +90,7 @@ pub(super) struct Run(u32);
 #[device]
 impl Run {
     pub fn start(self) -> u32 {
-        self.0 as u16 as u32
+        self.0 % (1 << u16::BITS)
     }
 
     pub fn len(self) -> u32 {
@@ -105,6 +105,11 @@ impl Run {
             longest.0 = longest.0.max(runs[item].0);
         }
         longest.len()
+    }
+
+    /// The same run, if `zero` is zero.
+    pub fn afresh(self, zero: u32) -> Self {
+        Self(self.0 ^ zero)
     }
 
     pub fn is_hole(self) -> bool {

@@ -22,8 +22,8 @@ use super::window::{self, WindowSort};
 use super::{Problem, Staged};
 use crate::segmented::audit::settled;
 use crate::segmented::tuning::{
-    BLOCKS, PARTITIONS_PER_UNIT, SMALL_WINDOW_LANES, TILE_ITEMS, TINY_AVERAGE, WAVES, WINDOW_ITEMS,
-    WINDOW_LANE_STEP, WINDOW_LANES, WINDOW_RESIDENT_LANES,
+    BLOCKS, PARTITIONS_PER_UNIT, SMALL_WINDOW_LANES, TILE_ITEMS, TINY_AVERAGE, UNBOUNDED_WINDOW,
+    WAVES, WINDOW_ITEMS, WINDOW_LANE_STEP, WINDOW_LANES, WINDOW_RESIDENT_LANES,
 };
 use crate::sort::device::geometry::{self, Geometry, Grid};
 use crate::sort::device::pass::Move;
@@ -133,11 +133,18 @@ impl<K: RadixKey, V: Plain, U: Tune> Problem<K, V, U> {
 
 /// The teams that sort the windows of keys `K` and values `V`, in segments of this `average` length.
 fn window_shape<K, V>(device: &Properties, average: usize) -> Shape {
-    let fitting = device.large_scratch_bytes / window::lane_bytes(size_of::<K>() + size_of::<V>());
-    let is_small = average <= TINY_AVERAGE || !tuning::bounds_registers(device);
-    let most = if is_small { SMALL_WINDOW_LANES } else { WINDOW_LANES };
+    let lane_bytes = window::lane_bytes(size_of::<K>() + size_of::<V>(), device.warp_width);
+    let fitting = device.large_scratch_bytes / lane_bytes;
+    let most = match (average <= TINY_AVERAGE, tuning::bounds_registers(device)) {
+        (true, _) => SMALL_WINDOW_LANES,
+        (false, true) => WINDOW_LANES,
+        (false, false) => UNBOUNDED_WINDOW.size,
+    };
     let steps = fitting.min(most).min(device.max_team_size) / WINDOW_LANE_STEP;
     let size = steps.max(1) * WINDOW_LANE_STEP;
+    if !tuning::bounds_registers(device) {
+        return Shape { size, ..UNBOUNDED_WINDOW };
+    }
     // Asking for more teams than scratch memory admits would only cost registers.
     let per_unit = (WINDOW_RESIDENT_LANES / most).min(fitting / size).max(1) as u32;
     tuning::with_more_registers(device, Shape { size, per_unit })

@@ -5,7 +5,7 @@
 //! waits for a longer segment than its own.
 
 use granum::memory::Pointer;
-use granum::{DeviceType, Lane, Plain, Private, Team, device};
+use granum::{DeviceType, Lane, Plain, Private, Team, device, zeroed};
 
 use super::{N, Runs, Tile, WindowSort, each_member, position};
 use crate::segmented::sort::marks::Run;
@@ -42,6 +42,27 @@ impl<B: RadixBits> Fractions<B> {
     }
 }
 
+/// For each of a lane's items, a least code and a factor. Two factors, cut short, share a register.
+#[derive(Clone, Copy, DeviceType)]
+struct Ranges {
+    least: [u32; N],
+    scales: [u32; N.div_ceil(2)],
+}
+
+#[device]
+impl Ranges {
+    /// The item has none yet.
+    fn set(&mut self, item: usize, least: u32, scale: f32) {
+        self.least[item] = least;
+        self.scales[item / 2] |= scale.to_bits() >> HALF << (item as u32 % 2 * HALF);
+    }
+
+    fn get(&self, item: usize) -> (u32, f32) {
+        let half = self.scales[item / 2] >> (item as u32 % 2 * HALF);
+        (self.least[item], f32::from_bits(half << HALF))
+    }
+}
+
 #[device]
 impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
     /// Sorts with the window's range of codes in each segment, unless a bin is crowded. Returns
@@ -49,34 +70,37 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
     pub(super) unsafe fn by_window_range(
         &self,
         team: Team,
-        items: (&Runs, &Private<[K; N]>),
+        (runs, keys): (&Runs, &Private<[K; N]>),
         fractions: Fractions<K::Bits>,
         (table, tile): (Pointer<u32>, Tile<K, V>),
     ) -> bool {
         let choose = |_: Lane, _: usize, key: K, bins: u32| {
             fractions.of(self.coder.code(key)).mul_high(bins)
         };
+        let held = || team.map(|lane| keys[lane]);
         // SAFETY: the caller vouches for the window.
-        unsafe { self.by_bins(team, items, &choose, table, tile) }
+        unsafe { self.by_bins(team, (runs, &held), &choose, table, tile) }
     }
 
     /// The same with each segment's own range, which suits banded keys. The keys are staged.
     pub(super) unsafe fn by_segment_ranges(
         &self,
         team: Team,
-        items: (&Runs, &Private<[K; N]>),
+        runs: &Runs,
         fractions: Fractions<K::Bits>,
         (table, tile): (Pointer<u32>, Tile<K, V>),
     ) -> bool {
         let leading = |key: K| fractions.leading(self.coder.code(key));
         // SAFETY: the caller vouches for the window.
         unsafe {
-            let ranges = Self::ranges(team, items, &leading, table, tile);
+            // The ranges take the registers that would hold the keys.
+            let staged = || tile.own_keys(team, runs);
+            let ranges = Self::ranges(team, (runs, &staged()), &leading, table, tile);
             let choose = |lane: Lane, item: usize, key: K, bins: u32| {
-                let (least, scale) = ranges[lane][item];
+                let (least, scale) = ranges[lane].get(item);
                 (((leading(key) - least) as f32 * scale) as u32).min(bins - 1)
             };
-            self.by_bins(team, items, &choose, table, tile)
+            self.by_bins(team, (runs, &staged), &choose, table, tile)
         }
     }
 
@@ -88,7 +112,7 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
         leading: &impl Fn(K) -> u32,
         table: Pointer<u32>,
         tile: Tile<K, V>,
-    ) -> Private<[(u32, f32); N]> {
+    ) -> Private<Ranges> {
         // The table's words at a segment's two ends collect its least and its greatest.
         let ends = |run: Run| (run.start() as usize, (run.start() + run.len() - 1) as usize);
         // SAFETY: each segment stays in its own positions, and shared words are updated atomically.
@@ -115,12 +139,12 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
                 });
             });
             let ranges = team.map(|lane| {
-                let mut ranges = [(0_u32, 0.0_f32); N];
+                let mut ranges: Ranges = zeroed();
                 each_member(team, lane, runs, |item, _, run| {
                     let read = |at: usize| *table.offset(at).as_ref();
                     let (least, greatest) = (read(ends(run).0), read(ends(run).1));
                     let width = (greatest - least) as f32 + 1.0;
-                    ranges[item] = (least, (2 * run.len()) as f32 / width);
+                    ranges.set(item, least, (2 * run.len()) as f32 / width);
                 });
                 ranges
             });
@@ -132,11 +156,11 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
     /// Sorts through bins, unless one is crowded. Returns whether it has.
     ///
     /// `choose` takes a lane, its item, any key of that item's segment and the segment's number of
-    /// bins. It is monotone in the key's code.
+    /// bins. It is monotone in the key's code. `keys` is called only before the tile changes.
     unsafe fn by_bins(
         &self,
         team: Team,
-        (runs, keys): (&Runs, &Private<[K; N]>),
+        (runs, keys): (&Runs, &impl Fn() -> Private<[K; N]>),
         choose: &impl Fn(Lane, usize, K, u32) -> u32,
         table: Pointer<u32>,
         tile: Tile<K, V>,
@@ -147,10 +171,11 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
         };
         // SAFETY: each item has a bin of its segment, and the counts give it a position there.
         unsafe {
+            let counted = keys();
             let places = team.map(|lane| {
                 let mut places = [0_u32; N];
                 each_member(team, lane, runs, |item, _, _| {
-                    let own = bin(lane, item, keys[lane][item]);
+                    let own = bin(lane, item, counted[lane][item]);
                     let shift = own % 2 * HALF;
                     let earlier = table.offset(own as usize / 2).fetch_add(1 << shift) >> shift;
                     places[item] = (earlier << HALF) + own;
@@ -160,11 +185,12 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
             if scan_bins(team, table, N) >> HALF != 0 {
                 return false;
             }
+            let keys = keys();
             let start = |bin: u32| *table.cast::<u16>().offset(bin as usize).as_ref() as u32;
             team.for_each_lane(|lane| {
                 each_member(team, lane, runs, |item, at, _| {
                     let place = places[lane][item];
-                    tile.put(start(place as u16 as u32) + (place >> HALF), (keys[lane][item], at));
+                    tile.put(start(place % (1 << HALF)) + (place >> HALF), (keys[lane][item], at));
                 });
             });
             team.for_each_lane(|lane| {

@@ -71,9 +71,10 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
                         (falls, holds) = (falls | is_lower, holds | !is_lower);
                     }
                 });
-                (falls, holds)
+                falls as u32 | (holds as u32) << 1
             });
-            let (falls, holds) = team.reduce_lanes(&steps, |a, b| (a.0 | b.0, a.1 | b.1));
+            let steps = team.reduce_lanes(&steps, |a, b| a | b);
+            let (falls, holds) = (steps & 1 != 0, steps >> 1 != 0);
             if falls && holds {
                 return false;
             }

@@ -18,16 +18,18 @@ use granum::{
 use self::bins::{Fractions, clear};
 use super::marks::{Run, Stretch, Windows};
 use crate::segmented::audit::WORD;
-use crate::segmented::tuning::{TINY_MAX, WINDOW_ITEMS as N, WINDOW_RESERVED_BYTES};
+use crate::segmented::tuning::{TINY_MAX, WINDOW_ITEMS as N};
 use crate::sort::device::tile_sort::is_less;
+use crate::sort::device::tuning::RESERVED_BYTES_PER_WARP;
 use crate::sort::{Coder, RadixKey};
 
 /// The run of each of a lane's positions in the tile of a window.
 type Runs = Private<[Run; N]>;
 
-/// The scratch memory for each lane, where a key and a value take `item_bytes`.
-pub(super) fn lane_bytes(item_bytes: usize) -> usize {
-    N * (item_bytes + size_of::<u16>() + size_of::<u32>()) + WINDOW_RESERVED_BYTES
+/// The scratch memory for each lane of warps of `width`, where a key and a value take `item_bytes`.
+pub(super) fn lane_bytes(item_bytes: usize, width: usize) -> usize {
+    let collectives = RESERVED_BYTES_PER_WARP.div_ceil(width) + 1;
+    N * (item_bytes + size_of::<u16>() + size_of::<u32>()) + collectives
 }
 
 /// The runs of a window, and whether all are tiny.
@@ -92,6 +94,18 @@ impl<K: Plain, V: Plain> Tile<K, V> {
         }
     }
 
+    /// The staged key at each lane's positions, with zeros for holes.
+    unsafe fn own_keys(self, team: Team, runs: &Runs) -> Private<[K; N]> {
+        team.map(|lane| {
+            let mut keys: [K; N] = zeroed();
+            // SAFETY: the caller has staged the members.
+            each_member(team, lane, runs, |item, at, _| unsafe {
+                keys[item] = *self.keys.offset(at as usize).as_ref();
+            });
+            keys
+        })
+    }
+
     unsafe fn get(self, position: u32) -> (K, u32) {
         let at = position as usize;
         // SAFETY: the caller vouches for the position.
@@ -139,20 +153,27 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
             let tile =
                 Tile { keys: key_scratch.pointer(), origins, values: value_scratch.pointer() };
 
-            let mut keys = team.private::<[K; N]>(zeroed());
-            let surveys = team.update(&mut keys, |lane, keys| {
-                let (own, values) = self.read(team, lane, runs);
+            // In a phase of their own, all reads start before any is waited for.
+            let items = team.map(|lane| {
+                clear(team, lane, runs, table);
+                self.read(team, lane, runs)
+            });
+            let keys = team.map(|lane| items[lane].0);
+            let surveys = team.map(|lane| {
+                let (own, values) = items[lane];
                 let (mut least, mut greatest) =
                     (<K::Bits as Integer>::MAX, <K::Bits as Number>::ZERO);
                 let (mut falls, mut rises) = (false, false);
-                clear(team, lane, runs, table);
-                each_member(team, lane, runs, |item, at, _| {
-                    tile.values.offset(at as usize).write(values[item]);
+                // Under a test for holes, a compiler would read each value only when it is staged.
+                #[unroll]
+                for item in 0..N {
+                    tile.values.offset(position(team, lane, item) as usize).write(values[item]);
+                }
+                each_member(team, lane, runs, |item, _, _| {
                     let code = self.coder.code(own[item]);
                     (falls, rises) = (falls | (code < greatest), rises | (code > least));
                     (least, greatest) = (least.min(code), greatest.max(code));
                 });
-                *keys = own;
                 (least, greatest, falls as u32 | (rises as u32) << 1)
             });
             let (least, greatest, turns) =
@@ -160,11 +181,16 @@ impl<K: RadixKey, V: Plain> WindowSort<K, V, K::Bits> {
             // If keys move one way along the tile, each segment has only a sliver of their range.
             let is_spread = least < greatest && turns.count_ones() != 1;
             let (fractions, items) = (Fractions::new(least, greatest), (runs, &keys));
-            if !((is_spread && self.by_window_range(team, items, fractions, (table, tile)))
-                || self.if_monotone(team, items, tile)
-                || self.by_segment_ranges(team, items, fractions, (table, tile)))
+            if is_spread && self.by_window_range(team, items, fractions, (table, tile)) {
+                return;
+            }
+            // Compilers that knew this to be a copy would keep all that the bins have derived from it.
+            let zero = turns >> 2;
+            let runs = team.map(|lane| runs[lane].map(|run| run.afresh(zero)));
+            if !(self.if_monotone(team, (&runs, &keys), tile)
+                || self.by_segment_ranges(team, &runs, fractions, (table, tile)))
             {
-                self.by_merges(team, items, tile);
+                self.by_merges(team, (&runs, &tile.own_keys(team, &runs)), tile);
             }
         }
     }
