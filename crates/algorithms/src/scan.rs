@@ -6,6 +6,9 @@ use granum::{ExecutionSpace, MemorySpace, Prefix, Reducer, Result, Workspace, ke
 
 use crate::access::{IntoSink, IntoSource, Sink, Source};
 
+/// A CPU writes this many bytes of results around its caches, which would not hold them.
+const STREAMED_BYTES: usize = 64 << 20;
+
 /// Sets each output to the reduction of the items up to and including its own.
 ///
 /// ```
@@ -144,10 +147,19 @@ impl<
             item,
             workspace,
         };
+        let streams =
+            !in_place && items.len().saturating_mul(size_of::<R::Value>()) >= STREAMED_BYTES;
         let write = kernel!(|index: usize, prefix: Prefix<Partial<R, S::Item>>| {
             let partial = if EXCLUSIVE { prefix.exclusive } else { prefix.inclusive };
             // SAFETY: each index is in range and comes once.
-            unsafe { output.set(index, reducer.finish(partial)) }
+            unsafe {
+                match output.contiguous() {
+                    Some(first) if M::HOST && streams => {
+                        first.offset(index).write_streaming(reducer.finish(partial));
+                    }
+                    _ => output.set(index, reducer.finish(partial)),
+                }
+            }
         });
         exec.launch_scan(scan, initial, in_place, write)
     }

@@ -52,6 +52,7 @@ pub fn run_on_host<R>(label: &str, code: impl FnOnce() -> R) -> Result<R> {
 fn catch<R>(stop: &AtomicBool, code: impl FnOnce() -> R) -> std::thread::Result<R> {
     let outer = STOP.replace(stop);
     let result = panic::catch_unwind(AssertUnwindSafe(code));
+    crate::memory::streaming::end();
     STOP.set(outer);
     result
 }

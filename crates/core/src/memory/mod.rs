@@ -4,6 +4,7 @@ mod allocation;
 mod host;
 mod pointer;
 mod steady;
+pub(crate) mod streaming;
 mod workspace;
 
 pub use allocation::{Access, Allocation, Claim, Hold, Memory, Region};

@@ -4,6 +4,7 @@
 
 use std::sync::atomic::Ordering as Native;
 
+use super::streaming;
 use crate::ir::{AddressSpace, AtomicOp, Constant, Ordering, Scalar};
 use crate::language::{Packer, Type};
 use crate::lower::{memory, place};
@@ -107,6 +108,15 @@ impl<T: Plain> Pointer<T> {
     pub unsafe fn write(self, value: T) {
         // SAFETY: the caller vouches for the address.
         unsafe { __target!(self.0.write(value), *self.as_mut() = value) }
+    }
+
+    /// [`write`](Self::write) for results that are too many to stay in a cache. A CPU then does not
+    /// read the old contents first, if neighbouring elements are written one after another.
+    ///
+    /// Only a kernel calls it, and nothing accesses the element again in that launch.
+    pub unsafe fn write_streaming(self, value: T) {
+        // SAFETY: the caller vouches for the address, and each part of a launch ends its streaming.
+        unsafe { __target!(streaming::write(self.0, value), self.write(value)) }
     }
 
     /// Reads `N` elements with the widest loads that there are. The address must be a multiple of
