@@ -8,7 +8,7 @@ const TEAM_ENTRIES: usize = 2048;
 /// The fewest and most rows of a team. Its threads take them in turn.
 const TEAM_ROWS: [usize; 2] = [16, 256];
 /// The teams that a CPU's thread claims at a time, so that a run of long rows is shared.
-const CHUNK: usize = 32;
+const CHUNK: usize = 8;
 
 /// A square matrix on the host. Row `i` has the entries `starts[i]..starts[i + 1]`.
 #[derive(Debug, PartialEq)]

@@ -88,7 +88,7 @@ impl<'a> Schedule<'a> {
             self.guarded(|| part(0..units));
         } else if let Some(chunk) = self.chunk {
             let tasks = self.items.div_ceil(chunk.get()).min(units);
-            self.pool.run(tasks, &|task| self.guarded(|| part(share(units, tasks, task))));
+            self.pool.deal(tasks, true, &|task| self.guarded(|| part(share(units, tasks, task))));
         } else if self.cost.is_inline(expected) {
             self.run_inline(units, part);
         } else {

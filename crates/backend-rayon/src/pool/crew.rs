@@ -7,7 +7,7 @@ use granum::share;
 use parking_lot::Mutex;
 
 use super::job::Job;
-use super::lane::{End, Lane};
+use super::lane::Lane;
 use super::wait::{self, Bed};
 
 /// How long an idle thread leaves tasks to their owners, whose caches hold their data.
@@ -108,8 +108,7 @@ impl Crew {
                 self.beds[next].wake();
             }
         }
-        let end = if owner == me { End::Front } else { End::Back };
-        while let Some(finished) = self.lanes[owner].run_one(end) {
+        while let Some(finished) = self.lanes[owner].run_one(owner == me) {
             if finished {
                 return self.beds[CALLER].wake();
             }

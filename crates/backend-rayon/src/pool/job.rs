@@ -10,14 +10,16 @@ use parking_lot::Mutex;
 pub(super) struct Job<'a> {
     task: &'a (dyn Fn(usize) + Sync),
     first: usize,
+    /// Whether each lane's tasks start in their order.
+    pub is_in_order: bool,
     stopped: AtomicBool,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 impl<'a> Job<'a> {
     /// The calls of `task` from index `first` on.
-    pub fn new(task: &'a (dyn Fn(usize) + Sync), first: usize) -> Self {
-        Self { task, first, stopped: AtomicBool::new(false), panic: Mutex::new(None) }
+    pub fn new(task: &'a (dyn Fn(usize) + Sync), first: usize, is_in_order: bool) -> Self {
+        Self { task, first, is_in_order, stopped: AtomicBool::new(false), panic: Mutex::new(None) }
     }
 
     /// Runs one task, unless another has panicked. Never unwinds.

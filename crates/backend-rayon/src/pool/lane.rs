@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 use std::ptr;
-use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
 
 use super::job::Job;
 
-/// A run of tasks that its owner takes from the front and thieves from the back.
+/// A run of tasks that its owner takes from the front, and thieves mostly from the back.
 ///
 /// It has a pair of cache lines to itself, since processors fetch lines in pairs.
 #[derive(Default)]
@@ -18,13 +18,8 @@ pub(super) struct Lane {
     unfinished: AtomicUsize,
     /// The [`Job`], which is alive while `unfinished` is not zero.
     job: AtomicPtr<()>,
-}
-
-/// The end of a lane that a thread takes tasks from.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum End {
-    Front,
-    Back,
+    /// Whether thieves take from the front too.
+    is_in_order: AtomicBool,
 }
 
 fn pack(tasks: Range<usize>) -> u64 {
@@ -46,6 +41,7 @@ impl Lane {
     /// The lane is finished, no other thread fills it, and `job` lives until it is finished again.
     pub unsafe fn fill(&self, job: &Job<'_>, tasks: Range<usize>) {
         self.job.store(ptr::from_ref(job).cast_mut().cast(), Ordering::Relaxed);
+        self.is_in_order.store(job.is_in_order, Ordering::Relaxed);
         self.unfinished.store(tasks.len(), Ordering::Relaxed);
         self.unclaimed.store(pack(tasks), Ordering::Release);
     }
@@ -60,11 +56,11 @@ impl Lane {
     }
 
     /// Claims and runs one task, if there is one, and says whether the lane is then finished.
-    pub fn run_one(&self, end: End) -> Option<bool> {
-        let mut index = 0;
+    pub fn run_one(&self, is_owner: bool) -> Option<bool> {
+        let (mut index, takes_first) = (0, is_owner || self.is_in_order.load(Ordering::Relaxed));
         let claim = |packed| {
             let mut tasks = unpack(packed);
-            index = if end == End::Front { tasks.next() } else { tasks.next_back() }?;
+            index = if takes_first { tasks.next() } else { tasks.next_back() }?;
             Some(pack(tasks))
         };
         self.unclaimed.fetch_update(Ordering::Acquire, Ordering::Relaxed, claim).ok()?;

@@ -72,20 +72,15 @@ impl Pool {
         }
         Self { crew }
     }
-}
 
-// SAFETY: a crew has a fixed size, and hands out each task once and waits for all, or starts none.
-unsafe impl Workers for Pool {
-    fn count(&self) -> usize {
-        self.crew.size()
-    }
-
-    fn run(&self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+    /// [`run`](Workers::run), in which thieves take a lane's first tasks if `is_in_order`. Otherwise
+    /// the tasks beside a long one that its owner is running would be left for last.
+    pub(crate) fn deal(&self, tasks: usize, is_in_order: bool, task: &(dyn Fn(usize) + Sync)) {
         let mut next = 0;
         while next < tasks {
             let count = (tasks - next).min(Lane::MAX_TASKS);
             if count > 1 && self.count() > 1 {
-                let job = Job::new(task, next);
+                let job = Job::new(task, next, is_in_order);
                 if self.crew.try_run(&job, count) {
                     job.resume_panic();
                     next += count;
@@ -95,6 +90,17 @@ unsafe impl Workers for Pool {
             task(next);
             next += 1;
         }
+    }
+}
+
+// SAFETY: a crew has a fixed size, and hands out each task once and waits for all, or starts none.
+unsafe impl Workers for Pool {
+    fn count(&self) -> usize {
+        self.crew.size()
+    }
+
+    fn run(&self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+        self.deal(tasks, false, task);
     }
 }
 
