@@ -12,6 +12,8 @@ pub(super) const NARROW: (usize, usize) = (17, 4);
 pub(super) const MEDIUM: (usize, usize) = (9, 16);
 /// Items a lane, for larger items.
 pub(super) const WIDE: usize = 3;
+/// A warp's stable sort is unrolled if a lane's keys have at most this many bytes.
+pub(super) const UNROLLED_BYTES: usize = 16;
 /// The runs that a sort merges at once. Each doubling halves the passes over memory.
 pub(super) const WAYS: usize = 4;
 /// The most lanes of a team that sorts a tile, and of one that merges it.

@@ -3,6 +3,7 @@
 use granum::{Plain, Private, Warp, device};
 
 use super::network::{is_valid, sort_bitonic, sort_unstably, valid_from};
+use super::tuning::UNROLLED_BYTES;
 
 /// Sorts keys among which ties do not matter.
 #[device]
@@ -40,9 +41,10 @@ pub(super) fn sort_tracked<K: Plain, const N: usize>(
     let keep = |own: (K, u32), other: (K, u32), is_low: bool| {
         if precedes(other, own) == is_low { other } else { own }
     };
-    // Unrolled, the stages would hold a user's comparator hundreds of times, and be slow to
-    // compile.
-    network(warp, &mut items, (valid, false), &precedes, &keep);
+    // Unrolled, the stages of larger tiles would hold a user's comparator hundreds of times, and be
+    // slow to compile.
+    let unrolls = N * size_of::<K>() <= UNROLLED_BYTES;
+    network(warp, &mut items, (valid, unrolls), &precedes, &keep);
     warp.update(keys, |lane, keys| {
         *keys = std::array::from_fn(|item| items[lane][item].0);
         std::array::from_fn(|item| items[lane][item].1)
