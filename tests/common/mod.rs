@@ -28,17 +28,22 @@ macro_rules! suite {
     )*};
 }
 
-/// Whether to run at small sizes: on an emulated device, unless `GRANUM_TEST_FULL` asks for more
-/// than `rows`.
-pub fn is_reduced(exec: &impl ExecutionSpace) -> bool {
-    let is_full = std::env::var_os("GRANUM_TEST_FULL").is_some_and(|extent| extent != "rows");
-    exec.properties().kind == DeviceKind::Emulated && !is_full
+/// Whether the device is too slow for the whole suite: an emulated one, or with `GRANUM_TEST_SLOW` set,
+/// one under a sanitizer.
+pub fn is_slow(exec: &impl ExecutionSpace) -> bool {
+    exec.properties().kind == DeviceKind::Emulated || std::env::var_os("GRANUM_TEST_SLOW").is_some()
 }
 
-/// Whether to run only the rows that cover every code path: on an emulated device, unless
+/// Whether to run at small sizes: on a slow device, unless `GRANUM_TEST_FULL` asks for more than
+/// `rows`.
+pub fn is_reduced(exec: &impl ExecutionSpace) -> bool {
+    is_slow(exec) && std::env::var_os("GRANUM_TEST_FULL").is_none_or(|extent| extent == "rows")
+}
+
+/// Whether to run only the rows that cover every code path: on a slow device, unless
 /// `GRANUM_TEST_FULL` is set.
 pub fn skips_rows(exec: &impl ExecutionSpace) -> bool {
-    exec.properties().kind == DeviceKind::Emulated && std::env::var_os("GRANUM_TEST_FULL").is_none()
+    is_slow(exec) && std::env::var_os("GRANUM_TEST_FULL").is_none()
 }
 
 /// A seeded generator. A failing test's output shows the seed.

@@ -39,7 +39,8 @@ macro_rules! shares {
             // SAFETY: the signatures are the vendor's, and the stream and memory outlive their users.
             unsafe {
                 let vendor = Library::new($library).unwrap();
-                exec.fence()?;
+                // A copy makes the device current on this thread.
+                View::from_slice(&exec, "first", &[0])?.to_vec()?;
                 call!(vendor, create, &raw mut stream => *mut Handle, 1 => u32);
                 call!(vendor, allocate, &raw mut memory => *mut Handle, len => usize);
                 call!(vendor, fill, memory => Handle, 3 => i32, len => usize, stream => Handle);

@@ -3,6 +3,8 @@
 //! These tests measure the process's memory, so they take turns.
 
 mod accidents;
+#[path = "../common/mod.rs"]
+mod common;
 #[cfg(any(feature = "cuda", feature = "hip", feature = "vulkan"))]
 mod driver;
 mod memory;
@@ -11,7 +13,7 @@ mod meter;
 use std::sync::{Mutex, PoisonError};
 
 use granum::prelude::*;
-use granum::{DeviceKind, Error, Result};
+use granum::{Error, Result};
 
 /// The one type of space that the tests are compiled for.
 type Space = cfg_select! {
@@ -32,9 +34,9 @@ fn alone(test: impl FnOnce(&Space) -> Result<()>) -> Result<()> {
     }
 }
 
-/// `full`, or a five-hundredth of it on an emulated device.
+/// `full`, or a five-hundredth of it on a slow device.
 fn rounds(exec: &Space, full: usize) -> usize {
-    if exec.properties().kind == DeviceKind::Emulated { full / 500 } else { full }
+    if common::is_slow(exec) { full / 500 } else { full }
 }
 
 fn increment(exec: &Space, x: &mut View<u32, 1, Memory>) -> Result<()> {

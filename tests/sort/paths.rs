@@ -10,7 +10,8 @@ fn switches<K: Key, V: Plain>(exec: &impl ExecutionSpace) -> Vec<usize> {
     // The shortest sorts need no workspace: one team does them, or a CPU's insertion sort.
     let lengths: Vec<usize> = (0..1 << 16).collect();
     let small = lengths.partition_point(|&len| workspace::<K, V>(exec, len) == 0) - 1;
-    let others: &[usize] = match exec.properties().kind {
+    let kind = if is_slow(exec) { DeviceKind::Emulated } else { exec.properties().kind };
+    let others: &[usize] = match kind {
         DeviceKind::Cpu => &[3, 64, 8191, 1 << 17],
         DeviceKind::Gpu => &[3, 8 * small, 1_000_000],
         DeviceKind::Emulated => &[3, 8 * small],
