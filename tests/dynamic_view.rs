@@ -127,7 +127,8 @@ fn a_replayed_job_does_not_look_into_a_dropped_view() -> Result<()> {
     let inputs = (x.view(), Input::Chunked(x.view()));
     // A launch inside the job would pack them too.
     let graph =
-        exec.capture(|exec| exec.launch_job("job", inputs, |all, _| all.pack(&mut Detached)))?;
+        // SAFETY: the job only looks at its arguments.
+        exec.capture(|exec| unsafe { exec.launch_job("job", inputs, |all, _| all.pack(&mut Detached)) })?;
     drop(x);
     graph.replay()
 }

@@ -6,6 +6,7 @@
 extern crate granum_core as granum;
 
 pub mod access;
+mod cache;
 mod comparator;
 pub mod containers;
 mod merge;

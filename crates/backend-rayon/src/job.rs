@@ -13,7 +13,7 @@ impl HostLauncher for Rayon {
         self.device.pool.count()
     }
 
-    fn launch_job<A: Environment>(
+    unsafe fn launch_job<A: Environment>(
         &self,
         label: &'static str,
         arguments: A,

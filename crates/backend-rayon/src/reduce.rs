@@ -85,7 +85,8 @@ fn table_total<O: Operator>(
     vectorised(
         #[inline(always)]
         move || {
-            let (operator, item, mut block) = (operator, item, MaybeUninit::uninit());
+            let ((operator, item), mut block) =
+                (loops::own((operator, item)), MaybeUninit::uninit());
             let totals = &mut Block::slots(&mut block)[..width];
             for (column, slot) in totals.iter_mut().enumerate() {
                 let mut total = operator.identity();

@@ -27,7 +27,7 @@ pub const ALIGNED_MIN_ITEMS: usize = 1 << 14;
 pub const SCAN_SPINS: usize = 256;
 
 /// The bytes of copying or zeroing that are worth a task.
-pub const COPY_TASK_BYTES: usize = 32 << 10;
+pub const COPY_TASK_BYTES: usize = 16 << 10;
 
 /// Allocations from this size on ask for huge pages.
 pub const HUGE_PAGE_MIN_BYTES: usize = 4 << 20;

@@ -171,7 +171,9 @@ fn a_fault_in_a_task_ends_its_job() -> Result<()> {
             PASSES.fetch_add(1, Relaxed);
         }
     }
-    let result = Rayon::with_threads(3).launch_job("job", kernel!(|i: usize| 100 / i), job);
+    let divide = kernel!(|i: usize| 100 / i);
+    // SAFETY: the job has no views.
+    let result = unsafe { Rayon::with_threads(3).launch_job("job", divide, job) };
     assert_eq!(cause(result), FaultCause::DivisionByZero);
     assert_eq!(PASSES.load(Relaxed), 1);
     Ok(())

@@ -205,9 +205,11 @@ impl<E: ExecutionSpace, T: Plain, B: Source<Item = T> + Sink, C: Comparator<T>> 
 
     fn on_host(self, exec: &E, host: &impl HostLauncher) -> Result<()> {
         check_portable(exec, self.whole)?;
-        // SAFETY: a column's buffers are as this needs them.
-        host.launch_job("merge sort", (self.whole, self.spare), |(whole, spare), workers| unsafe {
-            whole.sort_on(workers, spare);
-        })
+        // SAFETY: the job reaches only a column's buffers, which are as it needs them.
+        unsafe {
+            host.launch_job("merge sort", (self.whole, self.spare), |(whole, spare), workers| {
+                whole.sort_on(workers, spare);
+            })
+        }
     }
 }

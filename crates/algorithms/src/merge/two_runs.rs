@@ -165,10 +165,12 @@ impl<E: ExecutionSpace, S: Source, D: Sink<Item = S::Item>, C: Comparator<S::Ite
 
     fn on_host(self, exec: &E, host: &impl HostLauncher) -> Result<()> {
         check_portable(exec, self.pass)?;
-        host.launch_job("merge", (self.pass, self.middle), |(pass, middle), workers| {
-            let parts = host_tasks(pass.len, workers.count());
-            // SAFETY: the runs are apart from the sink.
-            unsafe { pass.merge_on(workers, [[0, middle, pass.len]].into_iter(), parts) }
-        })
+        // SAFETY: the job reaches only its arguments, and the runs are apart from the sink.
+        unsafe {
+            host.launch_job("merge", (self.pass, self.middle), |(pass, middle), workers| {
+                let parts = host_tasks(pass.len, workers.count());
+                pass.merge_on(workers, [[0, middle, pass.len]].into_iter(), parts)
+            })
+        }
     }
 }

@@ -4,20 +4,14 @@
 //! the end of the one before, none overlap. Otherwise a second launch has each claim its items in
 //! a bitmap. A failure is a fault, so the launches that follow do nothing.
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
-
 use granum::memory::Arena;
 use granum::{
     AtomicView, DeviceType, ExecutionSpace, Integer, MemorySpace, Private, Result, Team, Teams,
-    ViewRef, Warp, Workers, device, kernel, share,
+    ViewRef, Warp, device, kernel,
 };
 
 use super::Segments;
-use super::tuning::{
-    CLAIM_SHARE, HOST_RUN_MIN, HOST_RUNS_PER_THREAD, LANE_CLAIM_MAX, TEAM_SIZE, TEAMS_PER_UNIT,
-};
+use super::tuning::{CLAIM_SHARE, HOST_AUDIT_RUN, LANE_CLAIM_MAX, TEAM_SIZE, TEAMS_PER_UNIT};
 
 /// The items that a word of a bitmap stands for.
 pub(super) const WORD: usize = u32::BITS as usize;
@@ -192,20 +186,22 @@ impl<O: Integer, M: MemorySpace> Audit<'_, O, M> {
 }
 
 impl<'a, O: Integer, M: MemorySpace> Audit<'a, O, M> {
-    /// The whole audit, for an algorithm that has no use for a pass over the segments.
+    /// The whole audit, on a CPU.
     pub fn passed(
         exec: &impl ExecutionSpace<Memory = M>,
         label: &'static str,
         (segments, len): (Segments<'a, O, M>, usize),
         arena: &mut Arena<'a, M>,
     ) -> Result<Self> {
-        let [state] = take_counters(exec, arena, [audit_words(len)])?;
+        let claimed = if segments.are_chained() { 0 } else { len };
+        let [state] = take_counters(exec, arena, [audit_words(claimed)])?;
         let audit = Self { segments, len, state };
-        // SAFETY: the indices are those of the segments.
-        let inspect = kernel!(|index: usize| unsafe {
-            audit.inspect(index, index + 1, |_, _, _| ());
+        // SAFETY: the runs share the segments.
+        let inspect = kernel!(|run: usize| unsafe {
+            let first = run * HOST_AUDIT_RUN;
+            audit.inspect(first, audit.count().min(first + HOST_AUDIT_RUN), |_, _, _| ());
         });
-        exec.launch_range(label, audit.count(), inspect)?;
+        exec.launch_range(label, audit.count().div_ceil(HOST_AUDIT_RUN), inspect)?;
         audit.finish(exec).map(|()| audit)
     }
 
@@ -253,35 +249,5 @@ impl<'a, O: Integer, M: MemorySpace> Audit<'a, O, M> {
             }
         });
         exec.parallel_for(Teams::new(parts.div_ceil(TEAM_SIZE).min(most), TEAM_SIZE), claim)
-    }
-
-    /// Calls `work` in parallel for each segment of at most `longest` items, and returns the others.
-    /// It gets a number below [`Workers::count`] that no concurrent call has, and the segment's
-    /// index and items. The audit has passed, in host memory.
-    pub fn for_each_on_host(
-        self,
-        workers: &dyn Workers,
-        longest: usize,
-        work: &(dyn Fn(usize, usize, Range<usize>) + Sync),
-    ) -> Vec<(usize, Range<usize>)> {
-        let worthwhile = (self.len + self.count()).div_ceil(HOST_RUN_MIN);
-        let runs = worthwhile.min(workers.count() * HOST_RUNS_PER_THREAD).min(self.count());
-        let (next, longer) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-        workers.run(runs.min(workers.count()), &|slot| {
-            let tickets = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            for run in tickets.take_while(|&run| run < runs) {
-                for segment in share(self.count(), runs, run) {
-                    // SAFETY: the runs share the segments.
-                    let (begin, end) = unsafe { self.bounds(segment) };
-                    if end - begin <= longest {
-                        work(slot, segment, begin..end);
-                    } else {
-                        let mut longer = longer.lock().unwrap_or_else(PoisonError::into_inner);
-                        longer.push((segment, begin..end));
-                    }
-                }
-            }
-        });
-        longer.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }

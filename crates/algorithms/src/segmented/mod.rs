@@ -4,6 +4,7 @@
 //! length there, so it never waits and can be captured in a graph.
 
 mod audit;
+mod host;
 mod reduce;
 mod segments;
 mod sort;

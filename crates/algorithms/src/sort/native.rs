@@ -29,14 +29,15 @@ pub(super) unsafe fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
     mut arena: Arena<'_, E::Memory>,
 ) -> Result<()> {
     let scratch = Span::take(&mut arena, scratch_bytes::<K, V>(columns.0.source.len()))?;
-    host.launch_job("sort", (alike(exec, columns)?, order, scratch), |job, workers| {
-        let (columns, order, scratch) = job;
-        // SAFETY: the launch holds the spans, and nothing else uses them.
-        let (items, scratch) = unsafe {
-            (items(columns, 0..columns.0.source.len()), bytes(scratch, 0..scratch.len()))
-        };
-        items.sort(order, workers, scratch).expect(CHECKED);
-    })
+    // SAFETY: the job reaches only the spans, which nothing else uses.
+    unsafe {
+        host.launch_job("sort", (alike(exec, columns)?, order, scratch), |job, workers| {
+            let (columns, order, scratch) = job;
+            let (items, scratch) =
+                (items(columns, 0..columns.0.source.len()), bytes(scratch, 0..scratch.len()));
+            items.sort(order, workers, scratch).expect(CHECKED);
+        })
+    }
 }
 
 /// The columns both in place, or both apart: the host's sort moves them alike.

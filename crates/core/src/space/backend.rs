@@ -213,7 +213,11 @@ pub trait HostLauncher {
     /// # Errors
     ///
     /// As for any launch.
-    fn launch_job<A: Environment>(
+    ///
+    /// # Safety
+    ///
+    /// The job accesses no other views, and keeps no reference into these once it returns.
+    unsafe fn launch_job<A: Environment>(
         &self,
         label: &'static str,
         arguments: A,

@@ -67,26 +67,32 @@ impl<S: Storage, T: Plain, const R: usize, M: MemorySpace, L: Layout> ViewBase<S
         #[unroll]
         for axis in 0..R {
             let (start, extent) = (corner[axis], self.extent(axis));
-            let is_inside = (start <= extent) & (extents[axis] <= extent.wrapping_sub(start));
-            assert!(is_inside, "a range is reversed or reaches outside its view");
+            expect_inside((start <= extent) & (extents[axis] <= extent.wrapping_sub(start)));
         }
         // SAFETY: the caller vouches for what is not checked.
         unsafe { self.block(corner, extents) }
     }
 
-    /// [`checked_block`](Self::checked_block) of a range of the outermost dimension.
+    /// [`block`](Self::block) of a range of the outermost dimension, which it checks.
     #[track_caller]
     unsafe fn checked_span<'a, K: Kind>(
         &self,
         range: Range<usize>,
     ) -> ViewBase<Borrowed<'a, K>, T, R, M, L> {
         let (outermost, len) = (Self::OUTERMOST, range.end.wrapping_sub(range.start));
+        expect_inside(range.start <= range.end && range.end <= self.extent(outermost));
         let corner = std::array::from_fn(|axis| if axis == outermost { range.start } else { 0 });
         let extents =
             std::array::from_fn(|axis| if axis == outermost { len } else { self.extent(axis) });
         // SAFETY: a range of that dimension keeps the layout; the caller vouches for the borrow.
-        unsafe { self.checked_block(corner, extents) }
+        unsafe { self.block(corner, extents) }
     }
+}
+
+#[device]
+#[track_caller]
+fn expect_inside(is_inside: bool) {
+    assert!(is_inside, "a range is reversed or reaches outside its view");
 }
 
 /// Defines each method for reading and, under its second name, for writing.

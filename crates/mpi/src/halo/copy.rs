@@ -73,11 +73,14 @@ impl<E: ExecutionSpace, T: Plain> Strategy<E> for Copier<'_, T, E::Memory> {
             self.copy_share(1, 0);
             return Ok(());
         }
-        host.launch_job("halo", self, |copier, workers: &dyn Workers| {
-            // Even on one thread, tasks keep together the ends of rows, which share cache lines.
-            let tasks = copier.cells / TASK_CELLS;
-            workers.run(tasks, &|task| copier.copy_share(tasks, task));
-        })
+        // SAFETY: the job reaches only the copier's views.
+        unsafe {
+            host.launch_job("halo", self, |copier, workers: &dyn Workers| {
+                // Even on one thread, tasks keep together the ends of rows, which share cache lines.
+                let tasks = copier.cells / TASK_CELLS;
+                workers.run(tasks, &|task| copier.copy_share(tasks, task));
+            })
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Segmented reduction on a CPU: runs of segments are tasks, and so are a huge segment's chunks.
 
+use std::array::from_fn;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -9,6 +10,7 @@ use granum::{ExecutionSpace, Integer, MemorySpace, Operator, Reducer, Result, Wo
 
 use super::{Call, LABEL, Reduction};
 use crate::access::{Sink, Source};
+use crate::cache::prefetch_item;
 use crate::segmented::audit::Audit;
 use crate::segmented::tuning::{HOST_ACCUMULATORS, HOST_LEAF, HOST_SERIAL_MAX, REDUCE_CHUNK};
 
@@ -20,10 +22,12 @@ pub(super) fn run<E: ExecutionSpace, S: Source, R: Reducer<S::Item>>(
     let Call { segments, reduction, mut arena } = call;
     check_portable(exec, reduction)?;
     let audit = Audit::passed(exec, LABEL, (segments, reduction.items.len()), &mut arena)?;
-    launcher.launch_job(LABEL, (audit, reduction), |(audit, reduction), workers| {
-        // SAFETY: the audit has passed.
-        unsafe { reduce_each(workers, audit, reduction) }
-    })
+    // SAFETY: the job reaches only its arguments, and the audit has passed.
+    unsafe {
+        launcher.launch_job(LABEL, (audit, reduction), |(audit, reduction), workers| {
+            reduce_each(workers, audit, reduction)
+        })
+    }
 }
 
 /// Refuses a reduction that no GPU could run. Native jobs are not checked as launches are.
@@ -51,14 +55,17 @@ pub(super) unsafe fn reduce_each<S: Source, R: Reducer<S::Item>>(
     let operator = reduction.reducer.operator();
     // SAFETY: the segments are in range.
     let item = move |index| unsafe { reduction.item(index) };
-    let huge = audit.for_each_on_host(workers, HOST_SERIAL_MAX, &|_, segment, items| {
-        let total = match items.len() < 2 * HOST_ACCUMULATORS {
-            true => chained(operator, operator.identity(), items, item),
+    let reduce = move |_, segment, items: Range<usize>| {
+        let total = match items.len() <= HOST_LEAF {
+            true => leaf(operator, items, item, reduction.items.contiguous().is_some()),
             false => pairwise(operator, items, item),
         };
         // SAFETY: each segment comes once.
         unsafe { reduction.finish(segment, total) }
-    });
+    };
+    let expect = move |index| prefetch_item(&reduction.items, index);
+    // SAFETY: the caller's promise.
+    let huge = unsafe { audit.for_each_on_host(workers, HOST_SERIAL_MAX, expect, reduce) };
     for (segment, items) in huge {
         // SAFETY: as above.
         unsafe { reduction.finish(segment, in_chunks(workers, operator, items, item)) }
@@ -86,34 +93,46 @@ fn pairwise<O: Operator>(
     indices: Range<usize>,
     item: impl Fn(usize) -> O::Value + Copy,
 ) -> O::Value {
-    let combine = |a, b| operator.combine(a, b);
-    let Range { start: mut next, end } = indices;
-    if end - next > HOST_LEAF {
-        let middle = next + (end - next).next_power_of_two() / 2;
-        return combine(
-            pairwise(operator, next..middle, item),
-            pairwise(operator, middle..end, item),
-        );
+    if indices.len() <= HOST_LEAF {
+        return leaf(operator, indices, item, false);
     }
-    let mut total = operator.identity();
-    if O::COMMUTATIVE && end - next >= 2 * HOST_ACCUMULATORS {
-        let mut sums = [total; HOST_ACCUMULATORS];
-        while end - next >= HOST_ACCUMULATORS {
-            sums = std::array::from_fn(|lane| combine(sums[lane], item(next + lane)));
-            next += HOST_ACCUMULATORS;
-        }
-        total = sums.into_iter().fold(total, combine);
-    }
-    chained(operator, total, next..end, item)
+    let middle = indices.start + indices.len().next_power_of_two() / 2;
+    operator.combine(
+        pairwise(operator, indices.start..middle, item),
+        pairwise(operator, middle..indices.end, item),
+    )
 }
 
-/// Combines `total` with each item in turn. Tiny segments cost no call.
+/// Combines at most [`HOST_LEAF`] items. Short segments cost no call.
+///
+/// If items may be read twice, the last few take no branch, which a processor would mispredict.
 #[inline(always)]
-fn chained<O: Operator>(
+fn leaf<O: Operator>(
     operator: O,
-    total: O::Value,
     indices: Range<usize>,
     item: impl Fn(usize) -> O::Value,
+    may_reread: bool,
 ) -> O::Value {
-    indices.fold(total, |total, index| operator.combine(total, item(index)))
+    const N: usize = HOST_ACCUMULATORS;
+    let (combine, identity) = (|a, b| operator.combine(a, b), operator.identity());
+    if !O::COMMUTATIVE || indices.len() < N {
+        return indices.fold(identity, |total, index| combine(total, item(index)));
+    }
+    let (Range { start: mut next, end }, mut sums) = (indices, [identity; N]);
+    while end - next >= N {
+        sums = from_fn(|lane| combine(sums[lane], item(next + lane)));
+        next += N;
+    }
+    if may_reread || next < end {
+        let (mut window, skipped) = ([[identity; N]; 2], N - (end - next));
+        for lane in if may_reread { 0 } else { skipped }..N {
+            window[0][lane] = item(end - N + lane);
+        }
+        let last = &window.as_flattened()[skipped..][..N];
+        sums = from_fn(|lane| combine(sums[lane], last[lane]));
+    }
+    for half in (0..N.ilog2()).rev().map(|level| 1 << level) {
+        (0..half).for_each(|lane| sums[lane] = combine(sums[lane], sums[lane + half]));
+    }
+    sums[0]
 }

@@ -89,15 +89,16 @@ impl<E: ExecutionSpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item>
         let Self { offsets, count, reduction, mut arena } = self;
         host::check_portable(exec, reduction)?;
         let [state] = take_counters(exec, &mut arena, [audit_words(0)])?;
-        launcher.launch_job(LABEL, (offsets, count, state, reduction), |job, workers| {
-            let (offsets, count, state, reduction) = job;
-            // SAFETY: the memory is the host's, and the caller of `Runs::reduce` vouches for the runs.
-            unsafe {
+        // SAFETY: the job reaches only its arguments, in the host's memory. The caller of
+        // `Runs::reduce` vouches for the runs.
+        unsafe {
+            launcher.launch_job(LABEL, (offsets, count, state, reduction), |job, workers| {
+                let (offsets, count, state, reduction) = job;
                 let found: ViewRef<'_, usize, 1, E::Memory> =
                     offsets.with_parts(offsets.pointer(), [*count.pointer().as_ref() + 1], [1]);
                 let (segments, len) = (Segments::between(&found), reduction.items.len());
                 host::reduce_each(workers, Audit { segments, len, state }, reduction);
-            }
-        })
+            })
+        }
     }
 }

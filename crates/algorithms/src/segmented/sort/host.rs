@@ -8,6 +8,7 @@ use granum::{ExecutionSpace, Integer, MemorySpace, Plain, Result, Workers, share
 
 use super::{LABEL, Staged};
 use crate::access::Sequence;
+use crate::cache::prefetch_item;
 use crate::segmented::audit::{Audit, audit_bytes, has_gaps};
 use crate::segmented::tuning::{HOST_RUN_MIN, HOST_SERIAL_SORT, HOST_SORT_SLACK};
 use crate::sort::column::Buffers;
@@ -40,27 +41,35 @@ pub(super) fn sort<E: ExecutionSpace, K: RadixKey, V: Plain>(
     mut arena: Arena<'_, E::Memory>,
 ) -> Result<()> {
     let scratch = Span::take(&mut arena, scratch::<K, V>(audit.len, launcher.worker_count()))?;
-    launcher.launch_job(LABEL, (audit, alike(exec, columns)?, order, scratch), |job, workers| {
-        let (audit, (mut keys, mut values), order, scratch) = job;
-        let longest = serial_max(audit.len, workers.count());
-        let room = scratch_bytes::<K, V>(longest);
-        // SAFETY: the launch holds the spans, the audit has found the segments in range and
-        // disjoint, and each thread has its own part of the scratch.
-        unsafe {
-            if has_gaps(audit.state) {
-                (keys, values) = (moved(workers, keys), moved(workers, values));
-            }
-            let segment = |range: Range<usize>| items((keys, values), range);
-            let huge = audit.for_each_on_host(workers, longest, &|slot, _, range| {
-                let own = bytes(scratch, slot * room..(slot + 1) * room);
-                segment(range).sort_serial(order, own).expect(CHECKED);
-            });
-            for (_, range) in huge {
-                let all = bytes(scratch, 0..scratch.len());
-                segment(range).sort(order, workers, all).expect(CHECKED);
-            }
-        }
-    })
+    // SAFETY: the job reaches only its arguments, the audit has found the segments in range and
+    // disjoint, and each thread has its own part of the scratch.
+    unsafe {
+        launcher.launch_job(
+            LABEL,
+            (audit, alike(exec, columns)?, order, scratch),
+            |job, workers| {
+                let (audit, (mut keys, mut values), order, scratch) = job;
+                let longest = serial_max(audit.len, workers.count());
+                let room = scratch_bytes::<K, V>(longest);
+                if has_gaps(audit.state) {
+                    (keys, values) = (moved(workers, keys), moved(workers, values));
+                }
+                let segment = |range: Range<usize>| items((keys, values), range);
+                let expect = |index| {
+                    prefetch_item(&keys.source, index);
+                    prefetch_item(&values.source, index);
+                };
+                let huge = audit.for_each_on_host(workers, longest, expect, |slot, _, range| {
+                    let own = bytes(scratch, slot * room..(slot + 1) * room);
+                    segment(range).sort_serial(order, own).expect(CHECKED);
+                });
+                for (_, range) in huge {
+                    let all = bytes(scratch, 0..scratch.len());
+                    segment(range).sort(order, workers, all).expect(CHECKED);
+                }
+            },
+        )
+    }
 }
 
 /// Copies a column to its destination, where it is then sorted in place.

@@ -4,7 +4,8 @@
 
 use std::ptr;
 
-use super::{cache, counting};
+use super::counting;
+use crate::cache;
 
 /// An array of items of `size` bytes.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,10 +3,10 @@
 
 use std::mem::MaybeUninit;
 
-use super::cache::{self, LINE};
 use super::column::{Column, specialise};
 use super::counting;
 use super::tuning::BURST_BYTES;
+use crate::cache::{self, LINE};
 
 const _: () = assert!(BURST_BYTES.is_power_of_two() && BURST_BYTES <= 1 << u8::BITS);
 

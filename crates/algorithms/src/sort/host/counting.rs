@@ -6,8 +6,8 @@
 
 use std::ops::AddAssign;
 
-use super::cache;
 use super::tuning::BATCH;
+use crate::cache;
 
 /// Calls `take` with each digit, and then `put` with its index and what `take` gave. Each sees the
 /// digits in order, but `take` runs up to [`BATCH`] digits ahead.

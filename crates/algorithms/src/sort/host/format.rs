@@ -140,7 +140,7 @@ impl<K: RadixKey, V: Copy> Format for Typed<K, V> {
     unsafe fn is_sorted(&self, rows: Rows, reversed: bool) -> bool {
         let coder = if reversed { self.coder.reversed() } else { self.coder };
         // SAFETY: the trait's contract.
-        keys::descents::<K>(coder, unsafe { keys_of(rows) }, 1).is_none()
+        keys::is_sorted::<K>(coder, unsafe { keys_of(rows) })
     }
 
     unsafe fn mend(&self, rows: Rows, mut sorted: usize) -> Option<usize> {

@@ -1,6 +1,7 @@
 //! The loops that read keys, compiled for each key type and vector instruction set.
 
 use super::order::{Coder, Window};
+use super::tuning::ORDER_BLOCK;
 use granum_core::Integer;
 
 use crate::sort::{RadixBits, RadixKey};
@@ -43,6 +44,23 @@ vectorised! {
         for (prefix, &key) in prefixes.iter_mut().zip(keys) {
             *prefix = ((coder.code(key).min(max).max(min) - min) >> shift).widen() as u32;
         }
+    }
+
+    /// Whether no key is smaller than its predecessor.
+    pub(super) fn is_sorted<K: RadixKey>(coder: Coder<K::Bits>, keys: &[K]) -> bool {
+        let coder = coder.unshifted();
+        for start in (1..keys.len()).step_by(ORDER_BLOCK) {
+            let end = keys.len().min(start + ORDER_BLOCK);
+            let mut fall = K::Bits::truncate(0);
+            for (&before, &key) in keys[start - 1..].iter().zip(&keys[start..end]) {
+                let (before, code) = (coder.code(before), coder.code(key));
+                fall = fall | (before.max(code) ^ code);
+            }
+            if fall.widen() != 0 {
+                return false;
+            }
+        }
+        true
     }
 
     /// Finds the first [`WORD`] keys from `start` on of which some are smaller than their

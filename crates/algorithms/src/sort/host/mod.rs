@@ -30,7 +30,6 @@
 
 mod all_pairs;
 mod buffers;
-mod cache;
 mod column;
 mod combine;
 mod counting;

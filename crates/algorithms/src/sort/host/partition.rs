@@ -3,11 +3,12 @@
 use std::sync::OnceLock;
 
 use super::buffers::with_thread_buffers;
+use super::counting;
 use super::driver::Sorter;
 use super::rows::Rows;
 use super::splitter::Splitter;
 use super::tuning::{BLOCK, PREFETCH_BLOCKS, SERIAL_STREAM_MIN_BYTES, STREAM_MIN_BYTES};
-use super::{cache, counting};
+use crate::cache;
 
 impl Sorter<'_> {
     /// Moves the rows of `from` to their buckets in `to`, and returns where each bucket starts,

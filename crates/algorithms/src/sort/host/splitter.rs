@@ -1,17 +1,15 @@
 //! Choosing bucket boundaries from a sample.
 
-use super::cache;
 use super::format::Format;
 use super::keys::vectorised;
 use super::order::Window;
 use super::rows::Rows;
 use super::tuning::{BLOCK, CELL_BITS, OVERSAMPLING, PROGRESS_BITS, SKEW};
+use crate::cache;
+use crate::sort::sample::sample_index;
 
 /// A cell's entry holds a shift in this many bits, below the cell's first bucket.
 const SHIFT_BITS: u32 = 5;
-/// 2⁶⁴ over the golden ratio, whose multiples fall in step with no pattern in the input.
-const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-
 /// A map from keys to buckets that never reverses two keys.
 ///
 /// Evenly spread keys are split on their leading bits. Otherwise those bits name a *cell*: a
@@ -34,9 +32,7 @@ impl Splitter {
     pub unsafe fn new(format: &dyn Format, rows: Rows, range: Option<Window>, bits: u32) -> Self {
         let bits = bits.max(PROGRESS_BITS);
         let stride = (rows.len / (OVERSAMPLING << bits)).max(1);
-        let jitter =
-            |stratum: usize| (stratum as u64).wrapping_mul(GOLDEN) as u128 * stride as u128;
-        let index = |stratum| stratum * stride + (jitter(stratum) >> u64::BITS) as usize;
+        let index = |stratum| stratum * stride + sample_index(stratum, stride);
         let strata = 0..(rows.len / stride).min((2 * OVERSAMPLING) << bits);
         strata.clone().for_each(|stratum| cache::prefetch_range(rows.keys.at(index(stratum)), 1));
         // SAFETY: the caller vouches for the rows.

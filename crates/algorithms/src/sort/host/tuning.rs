@@ -58,6 +58,8 @@ pub const SERIAL_STREAM_MIN_BYTES: usize = 8 << 20;
 pub const BURST_BYTES: usize = 256;
 /// The keys that must be in order before the whole input is checked for it.
 pub const ORDER_PROBES: usize = 16;
+/// The keys that are then checked at a time.
+pub const ORDER_BLOCK: usize = 1024;
 
 /// The most distinct keys that are counted instead of sorted.
 pub const FEW_MAX: usize = 32;

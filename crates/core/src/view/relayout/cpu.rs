@@ -24,13 +24,16 @@ pub(super) fn copy<T: Plain, const R: usize, M: MemorySpace>(
     to: RawView<'_, T, R, M, Strided>,
     from: ViewRef<'_, T, R, M, Strided>,
 ) -> Result<()> {
-    host.launch_job("deep_copy", (to, from), |(to, from), workers| {
-        let copy = Tiles::new(to.extents, (to.pointer, to.strides), (from.pointer, from.strides));
-        let tiles = copy.tiling.count();
-        let tasks = tiles.min(workers.count() * TASKS_PER_THREAD);
-        // SAFETY: the views are borrowed and held, and each tile is in one task.
-        workers.run(tasks, &|task| unsafe { copy.run(share(tiles, tasks, task)) });
-    })
+    // SAFETY: the job reaches only these views, and each tile is in one task.
+    unsafe {
+        host.launch_job("deep_copy", (to, from), |(to, from), workers| {
+            let copy =
+                Tiles::new(to.extents, (to.pointer, to.strides), (from.pointer, from.strides));
+            let tiles = copy.tiling.count();
+            let tasks = tiles.min(workers.count() * TASKS_PER_THREAD);
+            workers.run(tasks, &|task| copy.run(share(tiles, tasks, task)));
+        })
+    }
 }
 
 /// Copies every element between two host arrays, on this thread.

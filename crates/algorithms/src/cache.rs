@@ -3,15 +3,17 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::{asm, x86_64};
 
+use crate::access::Sequence;
+
 /// The bytes in a cache line.
-pub(super) const LINE: usize = 64;
+pub(crate) const LINE: usize = 64;
 
 /// Asks for the line that holds `address`, which need not be valid.
 ///
 /// Stores wait for their lines one at a time, whereas prefetches overlap. So even a prefetch just
 /// before its store speeds a scatter up.
 #[inline(always)]
-pub(super) fn prefetch<T>(address: *const T) {
+pub(crate) fn prefetch<T>(address: *const T) {
     cfg_select! {
         // SAFETY: a prefetch never faults, and every x86-64 processor has SSE.
         target_arch = "x86_64" => unsafe {
@@ -21,9 +23,17 @@ pub(super) fn prefetch<T>(address: *const T) {
     }
 }
 
+/// Asks for an item, which need not exist, if the sequence lies in memory.
+#[inline(always)]
+pub(crate) fn prefetch_item(items: &impl Sequence, index: usize) {
+    if let Some(first) = items.contiguous() {
+        prefetch(first.offset(index).as_ptr());
+    }
+}
+
 /// Asks for `bytes` bytes from `start`, which need not be valid, to be brought near.
 #[inline]
-pub(super) fn prefetch_range(start: *const u8, bytes: usize) {
+pub(crate) fn prefetch_range(start: *const u8, bytes: usize) {
     for offset in (0..bytes).step_by(LINE) {
         let address = start.wrapping_add(offset);
         cfg_select! {
@@ -42,7 +52,7 @@ pub(super) fn prefetch_range(start: *const u8, bytes: usize) {
 ///
 /// Both are valid, aligned lines, and this thread calls [`end_streaming`] before `to` is accessed.
 #[inline(always)]
-pub(super) unsafe fn stream_line(from: *const u8, to: *mut u8) {
+pub(crate) unsafe fn stream_line(from: *const u8, to: *mut u8) {
     // SAFETY: the caller vouches for both. Intrinsics would read padding bytes as integers.
     unsafe {
         cfg_select! {
@@ -62,7 +72,7 @@ pub(super) unsafe fn stream_line(from: *const u8, to: *mut u8) {
 }
 
 /// Orders this thread's streamed lines before its later writes.
-pub(super) fn end_streaming() {
+pub(crate) fn end_streaming() {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE.
     unsafe {
