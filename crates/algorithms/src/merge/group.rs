@@ -3,6 +3,7 @@
 use granum::{Lane, Plain, Private, Team, Warp, device};
 
 use super::tile::Tile;
+use super::tuning::MEDIUM;
 use super::warp;
 use crate::comparator::{Ascending, Comparator};
 use crate::sort::RadixKey;
@@ -15,7 +16,8 @@ use crate::sort::RadixKey;
 /// before `b`. If it is inconsistent, the same items are left in an unspecified order.
 ///
 /// A warp, of any width, uses shuffles and no scratch memory. A team, of any size, takes scratch
-/// memory for one copy of its keys and values until the call returns; an odd `N` suits it best.
+/// memory for one copy of its keys and values until the call returns; an odd `N` suits it best
+/// if that is over 8.
 ///
 /// ```
 /// # use granum::prelude::*;
@@ -102,23 +104,12 @@ impl TileSort for Team {
         valid: Option<usize>,
         less: impl Fn(K, K) -> bool,
     ) {
-        let len = self.size() * N;
-        let valid = valid.unwrap_or(len).min(len) as u32;
-        let unsorted = self.map(|lane| keys[lane]);
-        let blocked = |lane: Lane| (lane.rank() * N, 1_usize);
-        let sort = |tile: Tile<K, N>| {
-            tile.sort(self, &less);
-            self.map(|lane| {
-                let (first, is_sound) = ((lane.rank() * N) as u32, tile.is_sound());
-                std::array::from_fn(|item| match is_sound && first + (item as u32) < valid {
-                    // SAFETY: the slot is the lane's own.
-                    true => unsafe { tile.get(first + item as u32) },
-                    false => unsorted[lane][item],
-                })
-            })
-        };
-        // SAFETY: the lanes' blocks cover the tile, which is not kept.
-        *keys = unsafe { Tile::with(self, valid, blocked, |lane| unsorted[lane], sort) };
+        // Fewer lanes with more items each search less, and merge in fewer rounds.
+        if const { N < MEDIUM.0 && size_of::<K>() <= MEDIUM.1 } {
+            sort_in_scratch::<K, N, { MEDIUM.0 }>(self, keys, valid, less);
+        } else {
+            sort_in_scratch::<K, N, N>(self, keys, valid, less);
+        }
     }
 
     fn sort_pairs_by<K: Plain, V: Plain, const N: usize>(
@@ -136,4 +127,31 @@ impl TileSort for Team {
             *values = std::array::from_fn(|item| pairs[lane][item].1);
         });
     }
+}
+
+/// A team's sort, in which as many lanes as it takes merge `MERGED` items each, at least `N`.
+#[device]
+fn sort_in_scratch<K: Plain, const N: usize, const MERGED: usize>(
+    team: Team,
+    keys: &mut Private<[K; N]>,
+    valid: Option<usize>,
+    less: impl Fn(K, K) -> bool,
+) {
+    let len = team.size() * N;
+    let valid = valid.unwrap_or(len).min(len) as u32;
+    let unsorted = team.map(|lane| keys[lane]);
+    let blocked = |lane: Lane| (lane.rank() * N, 1_usize);
+    let sort = |tile: Tile<K, MERGED>| {
+        tile.sort(team, &less);
+        team.map(|lane| {
+            let (first, is_sound) = ((lane.rank() * N) as u32, tile.is_sound());
+            std::array::from_fn(|item| match is_sound && first + (item as u32) < valid {
+                // SAFETY: the slot is the lane's own.
+                true => unsafe { tile.get(first + item as u32) },
+                false => unsorted[lane][item],
+            })
+        })
+    };
+    // SAFETY: the lanes' blocks cover the tile, which is not kept.
+    *keys = unsafe { Tile::with(team, valid, blocked, |lane| unsorted[lane], sort) };
 }

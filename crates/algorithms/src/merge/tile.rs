@@ -24,8 +24,8 @@ struct Pair {
     to: u32,
 }
 
-/// `N` slots for each lane, and `N + 1` more that a lane may read past its runs. During merges
-/// every slot holds a copy of some valid item, so that a lane can compare before it tests its
+/// `N` slots for each lane that merges, and `N + 1` more that a lane may read past its runs. During
+/// merges every slot holds a copy of some valid item, so that a lane can compare before it tests its
 /// bounds.
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Tile<T, const N: usize> {
@@ -33,33 +33,36 @@ pub(super) struct Tile<T, const N: usize> {
     /// Each lane's cursor into its first run, as it starts.
     starts: Pointer<u32>,
     is_broken: Pointer<u32>,
+    /// The lanes' slots. Lanes past them have none.
+    len: u32,
     valid: u32,
 }
 
 #[device]
 impl<T: Plain, const N: usize> Tile<T, N> {
-    /// Calls `work` with a tile of `valid` items, at most `N` a lane. `fill(lane)` gives the lane's
-    /// items, which go to the slots `first + item * step` of `stripe(lane)`.
+    /// Calls `work` with a tile of `valid` items, at most `FILLED` a lane. `fill(lane)` gives the
+    /// lane's items, which go to the slots `first + item * step` of `stripe(lane)`.
     ///
     /// # Safety
     ///
-    /// The stripes cover each slot once, lane 0 has slot 0, and `work` does not keep the tile.
-    pub unsafe fn with<R>(
+    /// The stripes cover the first `FILLED` slots a lane once, lane 0 has slot 0, and `work` does not
+    /// keep the tile. `FILLED` is `N`, or else it is less and `work` starts with a [sort](Self::sort).
+    pub unsafe fn with<R, const FILLED: usize>(
         team: Team,
         valid: u32,
         stripe: impl Fn(Lane) -> (usize, usize),
-        fill: impl Fn(Lane) -> [T; N],
+        fill: impl Fn(Lane) -> [T; FILLED],
         work: impl Fn(Self) -> R,
     ) -> R {
-        const { assert!(N > 0, "a tile has at least one item a lane") };
-        let len = team.size() * N;
-        // SAFETY: this phase writes all slots and the flag; a merge writes the starts that it
-        // reads.
+        const { assert!(FILLED > 0, "a tile has at least one item a lane") };
+        let len = (team.size() * FILLED).div_ceil(N) * N;
+        // SAFETY: this phase writes the flag and all slots but those that a sort pads; a merge writes
+        // the starts that it reads.
         unsafe {
             let slots = team.uninitialized_scratch::<T>(len + N + 1);
             let words = team.uninitialized_scratch::<u32>(team.size() + 1);
             let (starts, is_broken) = (words.pointer(), words.pointer().offset(team.size()));
-            let tile = Self { slots: slots.pointer(), starts, is_broken, valid };
+            let tile = Self { slots: slots.pointer(), starts, is_broken, len: len as u32, valid };
             team.for_each_lane(|lane| {
                 let ((first, step), items) = (stripe(lane), fill(lane));
                 tile.put(first, step, items);
@@ -81,9 +84,9 @@ impl<T: Plain, const N: usize> Tile<T, N> {
         unsafe { *self.slots.offset(slot as usize).as_ref() }
     }
 
-    unsafe fn put(&self, first: usize, step: usize, items: [T; N]) {
+    unsafe fn put<const M: usize>(&self, first: usize, step: usize, items: [T; M]) {
         #[unroll]
-        for item in 0..N {
+        for item in 0..M {
             // SAFETY: the caller vouches that the slots are its own.
             unsafe { self.slots.offset(first + item * step).write(items[item]) }
         }
@@ -105,7 +108,10 @@ impl<T: Plain, const N: usize> Tile<T, N> {
                 sort_stably(&mut items, None, less);
                 return self.put(first as usize, 1, items);
             }
-            let (valid, copy) = (valid_from(first, Some(self.valid)), (team.size() * N) as u32);
+            if first >= self.len {
+                return;
+            }
+            let (valid, copy) = (valid_from(first, Some(self.valid)), self.len);
             let slot = |item: usize| if is_valid(item, valid) { first + item as u32 } else { copy };
             let mut items: [T; N] = std::array::from_fn(|item| self.get(slot(item)));
             if first + 1 < self.valid {
