@@ -4,7 +4,7 @@ use granum::memory::Arena;
 use granum::{DeviceType, ExecutionSpace, MemorySpace, Plain, Result, Team, Teams, ViewMut};
 use granum::{RawView, device, kernel};
 
-use super::path::{select, split};
+use super::path::{select, split_at_tile};
 use super::tuning::{CUT_WAYS, CUT_WIDTH, cutters};
 use crate::access::Source;
 use crate::comparator::Comparator;
@@ -59,7 +59,7 @@ impl<const WAYS: usize> Runs<WAYS> {
                 let ((starts, ends), diagonal) = (self.around(tile), self.diagonal(tile));
                 let overtakes = |a: usize, b: usize| less(get(starts[1] + b), get(starts[0] + a));
                 let lens = (ends[0] - starts[0], ends[1] - starts[1]);
-                let taken = split(diagonal, lens, CUT_WAYS, overtakes);
+                let taken = split_at_tile(diagonal, self.tile_len, lens, CUT_WAYS, overtakes);
                 found(lane.rank(), 0, starts[0] + taken);
                 found(lane.rank(), 1, starts[1] + diagonal - taken);
             });

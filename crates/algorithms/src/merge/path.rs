@@ -37,6 +37,25 @@ pub(super) fn split<I: Integer>(
     low
 }
 
+/// [`split`] at a multiple of `tile`, or at the end of the merge.
+///
+/// It first searches among whole tiles. All such searches then read the same few items, which a cache
+/// holds, and only the rest of each goes to memory.
+#[device]
+pub(super) fn split_at_tile(
+    diagonal: usize,
+    tile: usize,
+    (first_len, second_len): (usize, usize),
+    ways: u32,
+    overtakes: impl Fn(usize, usize) -> bool,
+) -> usize {
+    let tiles = (first_len / tile, second_len.div_ceil(tile));
+    let by_tile = |a: usize, b: usize| overtakes((a + 1) * tile - 1, b * tile);
+    let passed = tile * split(diagonal / tile, tiles, ways, by_tile);
+    let lens = ((first_len - passed).min(tile + diagonal % tile), second_len);
+    passed + split(diagonal - passed, lens, ways, |a, b| overtakes(passed + a, b))
+}
+
 /// Advances a warp's cursors past the first `wanted` items of a stable merge of `WAYS` runs. Returns
 /// false if `less` turns out to be inconsistent.
 ///
