@@ -1,5 +1,7 @@
 //! Sorting items into bins, as for cell lists.
 
+use std::marker::PhantomData;
+
 use granum::memory::{Arena, steady};
 use granum::{DeviceType, Error, ExecutionSpace, Integer, Kernel, MemorySpace, Result, Workspace};
 use granum::{ViewRef, device, kernel};
@@ -7,10 +9,10 @@ use granum::{ViewRef, device, kernel};
 use super::argsort::{Indices, ignored, indices};
 use crate::access::{Computed, Given, IntoSink, IntoSource, Sequence, Sink, Source, computed};
 use crate::search::holding;
-use crate::sort::RadixSort;
+use crate::sort::{RadixKey, RadixSort};
 
 /// The most offsets that a lane sets to one position. It is a power of two.
-const GROUP: usize = 32;
+const GROUP: usize = 256;
 /// The positions that a lane looks at.
 const BATCH: usize = 8;
 
@@ -35,34 +37,36 @@ const BATCH: usize = 8;
 /// ```
 #[must_use]
 pub struct BinSort<'a, M: MemorySpace, S, B, O, P> {
-    bin_of: BinOf<S, B>,
+    keys: S,
+    binner: B,
     offsets: O,
     permutation: P,
     workspace: Option<&'a mut Workspace<M>>,
 }
 
-/// The kernel that gives the bin of the key at an index.
+/// The kernel that gives the bin of the key at an index, as a `K`.
 #[derive(Clone, Copy, DeviceType)]
-struct BinOf<S, B> {
+struct BinOf<S, B, K> {
     keys: S,
     binner: B,
     bins: usize,
+    bin: PhantomData<K>,
 }
 
 #[device]
-impl<S: Source, B: Kernel<(S::Item,), Output = usize>> BinOf<S, B> {
-    fn call(&self, index: usize) -> u32 {
+impl<S: Source, B: Kernel<(S::Item,), Output = usize>, K: Integer> BinOf<S, B, K> {
+    fn call(&self, index: usize) -> K {
         granum::language::check_index(index, self.keys.len());
         // SAFETY: the index is checked, and nothing writes the keys.
         let bin = self.binner.call(unsafe { self.keys.get(index) });
         granum::language::check_index(bin, self.bins);
-        bin as u32
+        bin.cast()
     }
 }
 
 /// The sort of the keys' indices by their bins.
-type ByBin<'a, M, S, B, D, P> =
-    RadixSort<'a, M, Computed<u32, BinOf<S, B>>, D, Indices<<P as Sequence>::Item>, P>;
+type ByBin<'a, M, S, B, K, D, P> =
+    RadixSort<'a, M, Computed<K, BinOf<S, B, K>>, D, Indices<<P as Sequence>::Item>, P>;
 
 impl<'a, M: MemorySpace, S: Source, B, O, P> BinSort<'a, M, S, B, O, P>
 where
@@ -79,9 +83,7 @@ where
         permutation: impl IntoSink<M, Sink = P>,
     ) -> Self {
         let (offsets, permutation) = (offsets.into_sink(), permutation.into_sink());
-        let bin_of =
-            BinOf { keys: keys.into_source(), binner, bins: offsets.len().wrapping_sub(1) };
-        Self { bin_of, offsets, permutation, workspace: None }
+        Self { keys: keys.into_source(), binner, offsets, permutation, workspace: None }
     }
 
     /// Uses `workspace` instead of the space's pool.
@@ -91,8 +93,8 @@ where
 
     /// The size of the workspace that it needs; 0 if it cannot run.
     pub fn workspace_bytes(&self, exec: &impl ExecutionSpace<Memory = M>) -> usize {
-        // A sort that drops its keys holds them in its workspace, as this does.
-        self.sort(ignored(self.bin_of.keys.len())).map_or(0, |sort| sort.workspace_bytes(exec))
+        if self.has_few_bins() { self.bytes::<u16>(exec) } else { self.bytes::<u32>(exec) }
+            .unwrap_or(0)
     }
 
     /// Runs it, without waiting.
@@ -102,13 +104,33 @@ where
     /// There are no offsets or over 2³², the permutation is not as long as the keys, an output's
     /// type is too narrow, the workspace is too small, memory runs out, or a launch has faulted. A
     /// bin out of range is a fault.
-    pub fn run(mut self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
-        let len = self.bin_of.keys.len();
-        let bytes = self.sort(ignored(len))?.workspace_bytes(exec);
+    pub fn run(self, exec: &impl ExecutionSpace<Memory = M>) -> Result<()> {
+        if self.has_few_bins() { self.run_as::<u16>(exec) } else { self.run_as::<u32>(exec) }
+    }
+
+    /// Whether a `u16` holds every bin, which leaves less to move.
+    fn has_few_bins(&self) -> bool {
+        self.offsets.len() <= (1 << u16::BITS) + 1
+    }
+
+    fn bytes<K: Integer + RadixKey>(
+        &self,
+        exec: &impl ExecutionSpace<Memory = M>,
+    ) -> Result<usize> {
+        // A sort that drops its keys holds them in its workspace, as this does.
+        Ok(self.sort(ignored::<K>(self.keys.len()))?.workspace_bytes(exec))
+    }
+
+    /// Runs it with bins of type `K`, which holds each.
+    fn run_as<K: Integer + RadixKey>(
+        mut self,
+        exec: &impl ExecutionSpace<Memory = M>,
+    ) -> Result<()> {
+        let (len, bytes) = (self.keys.len(), self.bytes::<K>(exec)?);
         steady(|| {
             Arena::with(exec, self.workspace.take().map(Workspace::arena), bytes, |mut arena| {
                 // SAFETY: the sort writes every item before anything reads one.
-                let mut sorted = unsafe { arena.take::<u32>(len) }?;
+                let mut sorted = unsafe { arena.take::<K>(len) }?;
                 self.sort(sorted.raw())?.run_in(exec, Some(arena))?;
                 find_starts(exec, sorted.view(), self.offsets)
             })
@@ -116,50 +138,63 @@ where
     }
 
     /// Checks the arguments, and gives the sort that leaves the keys' bins in `sorted`.
-    fn sort<'w, D: Sink<Item = u32>>(&self, sorted: D) -> Result<ByBin<'w, M, S, B, D, P>> {
-        let (len, offsets) = (self.bin_of.keys.checked_len()?, self.offsets);
-        let Ok(bins) = u32::try_from(self.bin_of.bins) else {
+    fn sort<'w, K: Integer + RadixKey, D: Sink<Item = K>>(
+        &self,
+        sorted: D,
+    ) -> Result<ByBin<'w, M, S, B, K, D, P>> {
+        let &Self { keys, binner, offsets, .. } = self;
+        let (len, bins) = (keys.checked_len()?, offsets.len().wrapping_sub(1));
+        if u32::try_from(bins).is_err() {
             let reason = "there must be one offset more than there are bins, and at most 2³²";
             return Err(Error::invalid(offsets.label(), reason));
-        };
+        }
         holding(len, offsets)?;
         self.permutation.expect_len(len)?;
         let permutation = Given(holding(len.saturating_sub(1), self.permutation)?);
-        let sort = RadixSort::new((computed(len, self.bin_of), Given(sorted)));
+        let bin_of = BinOf { keys, binner, bins, bin: PhantomData };
+        let sort = RadixSort::new((computed(len, bin_of), Given(sorted)));
         Ok(sort.values((indices(len), permutation)).bits(0..(bins.max(2) - 1).ilog2() + 1))
     }
 }
 
-/// Sets each offset to the number of `sorted` bins that are less than its index.
+/// Sets each offset to the number of `sorted` bins, from an arena, that are less than its index.
 ///
 /// A position sets the offsets that point to it, which are many after a run of empty bins. So it
 /// stops at the end of a group, and a search finds the position for each group's first offsets.
-fn find_starts<E: ExecutionSpace>(
+fn find_starts<E: ExecutionSpace, K: Integer>(
     exec: &E,
-    sorted: ViewRef<'_, u32, 1, E::Memory>,
+    sorted: ViewRef<'_, K, 1, E::Memory>,
     offsets: impl Sink<Item: Integer>,
 ) -> Result<()> {
     let (len, groups) = (sorted.len(), offsets.len().div_ceil(GROUP));
     let find = kernel!("bin sort: offsets", |index: usize| {
         // The last offset that may point to a position.
         let last = |position: usize| {
-            if position < len { sorted[position] } else { (offsets.len() - 1) as u32 }
+            if position < len { sorted[position].cast::<u32>() } else { (offsets.len() - 1) as u32 }
         };
-        let point = |first: usize, end: usize, position: usize| {
-            for bin in first..end {
-                // SAFETY: the bins are checked and sorted, so each is in range and comes once.
-                unsafe { offsets.set(bin, position.cast()) };
+        // Sets the offsets from `first` to `last`, which is no less, or to the end of their group.
+        let point = |first: u32, last: u32, position: usize| {
+            // SAFETY: the bins are checked and sorted, so each is in range and comes once.
+            let set = |bin: u32| unsafe { offsets.set(bin as usize, position.cast()) };
+            set(first);
+            for bin in first..last.min(first | (GROUP as u32 - 1)) {
+                set(bin + 1);
             }
         };
         if let Some(batch) = index.checked_sub(groups) {
             let start = batch * BATCH;
-            let lasts: [u32; BATCH] = std::array::from_fn(|step| last(start + step));
+            let lasts: [u32; BATCH] = if start + BATCH <= len {
+                // SAFETY: the batch is in range, and an arena's views are aligned for vectors.
+                let bins = unsafe { sorted.pointer().offset(start).read_vector::<BATCH>() };
+                std::array::from_fn(|step| bins[step].cast::<u32>())
+            } else {
+                std::array::from_fn(|step| last(start + step))
+            };
             let mut before = last(start.saturating_sub(1));
             #[unroll]
             for step in 0..BATCH {
-                if lasts[step] != before {
-                    let end = (before as usize | (GROUP - 1)).min(lasts[step] as usize) + 1;
-                    point(before as usize + 1, end, start + step);
+                if lasts[step] > before && !(before + 1).is_multiple_of(GROUP as u32) {
+                    point(before + 1, lasts[step], start + step);
                 }
                 before = lasts[step];
             }
@@ -173,7 +208,7 @@ fn find_starts<E: ExecutionSpace>(
                     (low, middle)
                 };
             }
-            point(first, (first + GROUP).min(last(low) as usize + 1), low);
+            point(first as u32, last(low), low);
         }
     });
     exec.parallel_for(0..groups + (len + 1).div_ceil(BATCH), find)

@@ -167,8 +167,9 @@ where
         let staging = (Coder::<K::Bits>::new(order)?.bits(), spare);
         steady(|| {
             Arena::with(exec, arena, bytes, |arena| {
-                keys.stage(exec, arena, staging, |keys, arena| {
-                    values.stage(exec, arena, staging, |values, arena| {
+                // The keys come last, since they are read first and may still be in a cache.
+                values.stage(exec, arena, staging, |values, arena| {
+                    keys.stage(exec, arena, staging, |keys, arena| {
                         exec.dispatch(Run { keys, values, order, tuning, arena })
                     })
                 })
