@@ -167,6 +167,7 @@ suite! {
         for (team_size, falls) in [(1, false), (96, true)] {
             Case::<TEAM, 4> { team_size, falls }.check::<i16, Pair<f32>>(exec)?;
         }
+        Case::<TEAM, 11>::rising(5).check::<i32, i16>(exec)?;
     }
 
     fn a_partial_warp_needs_no_sentinel(exec) {
