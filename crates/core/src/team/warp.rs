@@ -122,11 +122,16 @@ impl Warp {
     /// a constant up to 32.
     pub fn match_any(self, keys: &Private<u32>, bits: u32) -> Private<u64> {
         let mut peers = self.private(u64::MAX >> (64 - self.size()));
+        // All ones, which NVIDIA's assembler does not know. It then subtracts from them in its
+        // multipliers, and spares its logic units, which are what limits this.
+        let ones = self.map(|lane| (opaque(lane.in_team().rank() as u32) >> 16) as u64 - 1);
         #[unroll]
         for bit in 0..bits {
             let is_set = self.map(|lane| opaque(keys[lane] & (1 << bit)) != 0);
             let set = self.ballot(&is_set);
-            self.update(&mut peers, |lane, peers| *peers &= if is_set[lane] { set } else { !set });
+            self.update(&mut peers, |lane, peers| {
+                *peers &= if is_set[lane] { set } else { ones[lane] - set };
+            });
         }
         peers
     }
