@@ -62,8 +62,8 @@ suite! {
     }
 
     fn bins_list_their_keys_in_order(exec) {
-        let most = if is_reduced(exec) { 9001 } else { 200_003 };
-        for (len, bins) in [(0, 3), (50, 1), (100, 1 << 16), (most, 257), (most, 70_001)] {
+        let most = if is_reduced(exec) { 40_009 } else { 200_003 };
+        for (len, bins) in [(0, 3), (most, 1), (100, 1 << 16), (most, 257), (most, 70_001)] {
             let keys = samples::<u32>(&mut rng(3), len);
             let bin = |i: &u32| keys[*i as usize] as usize % bins;
             let mut order: Vec<_> = (0..len as u32).collect();

@@ -46,7 +46,7 @@ impl<I: Integer> Identity<I> {
 pub(super) type Indices<I> = Computed<I, Identity<I>>;
 
 /// `0..len`, which `I` can hold.
-pub(super) fn indices<I: Integer>(len: usize) -> Indices<I> {
+fn indices<I: Integer>(len: usize) -> Indices<I> {
     computed(len, Identity(PhantomData))
 }
 
@@ -82,6 +82,18 @@ impl<M: MemorySpace, S: Source<Item = K>, K: RadixKey, I: Integer, D: Sink<Item 
         let keys = keys.into_source();
         let (len, output) = (keys.len(), output.into_sink());
         let output = holding(len.saturating_sub(1), output)?;
-        Ok(RadixSort::new((Given(keys), ignored(len))).values((indices(len), Given(output))))
+        Ok(RadixSort::new((Given(keys), ignored(len))).origins(len, output))
+    }
+}
+
+impl<'a, M: MemorySpace, KS, KD> RadixSort<'a, M, KS, KD> {
+    /// Writes where each key came from to `output`, which is as long and can hold each index.
+    pub(super) fn origins<D: Sink<Item: Integer>>(
+        self,
+        len: usize,
+        output: D,
+    ) -> RadixSort<'a, M, KS, KD, Indices<D::Item>, D> {
+        let sort = self.values((indices(len), Given(output)));
+        RadixSort { values: sort.values.counting(), ..sort }
     }
 }

@@ -6,7 +6,7 @@ use granum::memory::{Arena, steady};
 use granum::{DeviceType, Error, ExecutionSpace, Integer, Kernel, MemorySpace, Result, Workspace};
 use granum::{ViewRef, device, kernel};
 
-use super::argsort::{Indices, ignored, indices};
+use super::argsort::{Indices, ignored};
 use crate::access::{Computed, Given, IntoSink, IntoSource, Sequence, Sink, Source, computed};
 use crate::search::holding;
 use crate::sort::{RadixKey, RadixSort};
@@ -150,10 +150,10 @@ where
         }
         holding(len, offsets)?;
         self.permutation.expect_len(len)?;
-        let permutation = Given(holding(len.saturating_sub(1), self.permutation)?);
+        let permutation = holding(len.saturating_sub(1), self.permutation)?;
         let bin_of = BinOf { keys, binner, bins, bin: PhantomData };
         let sort = RadixSort::new((computed(len, bin_of), Given(sorted)));
-        Ok(sort.values((indices(len), permutation)).bits(0..(bins.max(2) - 1).ilog2() + 1))
+        Ok(sort.origins(len, permutation).bits(0..(bins.max(2) - 1).ilog2() + 1))
     }
 }
 

@@ -5,7 +5,7 @@ use granum::{DeviceType, ExecutionSpace, MemorySpace, Plain, RawView, Result, ke
 
 use super::DoubleBuffer;
 use super::span::Span;
-use crate::access::{IntoSink, IntoSource, Sink, Source};
+use crate::access::{IntoSink, IntoSource, Sequence, Sink, Source};
 
 /// The keys or the values of a sort. See [`IntoColumn`].
 pub struct Column<'a, S, D> {
@@ -16,6 +16,8 @@ pub struct Column<'a, S, D> {
 
 enum Placement<'a> {
     Apart,
+    /// Apart, and the source's items are their own indices, of four bytes each.
+    Counting,
     InPlace,
     /// The source is a double buffer's current view, and the sink its other one.
     Double(&'a mut bool),
@@ -108,9 +110,32 @@ pub(crate) struct Buffers<'a, T> {
     pub destination: Span<'a, T>,
     /// As many items that may be overwritten; the destination if nobody asked for them.
     pub spare: Span<'a, T>,
+    /// Whether the source is yet to be written, and stands for each item's index as a `u32`.
+    pub is_counting: bool,
+}
+
+impl<T: Plain> Buffers<'_, T> {
+    /// The column with a source that can be read.
+    pub fn written(self, exec: &impl ExecutionSpace) -> Result<Self> {
+        if const { size_of::<T>() == size_of::<u32>() } && self.is_counting {
+            let source = self.source;
+            // SAFETY: such a source is the spare or the destination, and each index comes once.
+            let write = kernel!("sort: indices", |index: usize| unsafe {
+                source.at(index).cast::<u32>().write(index as u32);
+            });
+            exec.parallel_for(0..source.len(), write)?;
+        }
+        Ok(Self { is_counting: false, ..self })
+    }
 }
 
 impl<T: Plain, S: Source<Item = T>, D: Sink<Item = T>> Column<'_, S, D> {
+    /// Notes that the source gives each index as an integer, which a sort then need not store.
+    pub(crate) fn counting(self) -> Self {
+        let is_word = size_of::<T>() == size_of::<u32>();
+        if is_word { Self { placement: Placement::Counting, ..self } } else { self }
+    }
+
     /// The number of items.
     pub(crate) fn len(&self) -> usize {
         self.source.len()
@@ -141,11 +166,12 @@ impl<T: Plain, S: Source<Item = T>, D: Sink<Item = T>> Column<'_, S, D> {
         let Self { source: input, sink: output, placement } = self;
         let (source, sink, len) = (Span::of(&input), Span::of(&output), input.len());
         let swaps = bits.div_ceil(u8::BITS) % 2 == 1;
+        let is_counting = matches!(placement, Placement::Counting);
         if let (Placement::Double(is_swapped), Some(source), Some(other)) =
             (placement, source, sink)
         {
             let (destination, spare) = if swaps { (other, source) } else { (source, other) };
-            sort(Buffers { source, destination, spare }, arena)?;
+            sort(Buffers { source, destination, spare, is_counting }, arena)?;
             *is_swapped ^= swaps;
             return Ok(());
         }
@@ -154,11 +180,11 @@ impl<T: Plain, S: Source<Item = T>, D: Sink<Item = T>> Column<'_, S, D> {
         let spare = if needs_spare { Span::take(&mut arena, len)? } else { destination };
         // From here the passes end in the destination, with no further copy.
         let start = if swaps { spare } else { destination };
-        if source.is_none() {
+        if source.is_none() && !is_counting {
             // SAFETY: both are as long, and a sequence that is no span is apart from this one.
             unsafe { copy(exec, input, start) }?;
         }
-        sort(Buffers { source: source.unwrap_or(start), destination, spare }, arena)?;
+        sort(Buffers { source: source.unwrap_or(start), destination, spare, is_counting }, arena)?;
         if sink.is_none() {
             // SAFETY: as above, and the sort has written the destination.
             unsafe { copy(exec, destination, output) }?;

@@ -252,7 +252,8 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain, U: Tune> Strategy<E>
     }
 
     fn on_host(self, exec: &E, host: &impl HostLauncher) -> Result<()> {
+        let columns = (self.keys, self.values.written(exec)?);
         // SAFETY: as above.
-        unsafe { native::sort((exec, host), (self.keys, self.values), self.order, self.arena) }
+        unsafe { native::sort((exec, host), columns, self.order, self.arena) }
     }
 }

@@ -124,7 +124,10 @@ impl Warp {
         let mut peers = self.private(u64::MAX >> (64 - self.size()));
         // All ones, which NVIDIA's assembler does not know. It then subtracts from them in its
         // multipliers, and spares its logic units, which are what limits this.
-        let ones = self.map(|lane| (opaque(lane.in_team().rank() as u32) >> 16) as u64 - 1);
+        let ones = self.map(|lane| {
+            // No GPU has teams that large.
+            (opaque(__target!(lane.rank(), lane.team_rank()) as u32) >> 16) as u64 - 1
+        });
         #[unroll]
         for bit in 0..bits {
             let is_set = self.map(|lane| opaque(keys[lane] & (1 << bit)) != 0);

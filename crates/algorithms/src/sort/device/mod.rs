@@ -159,10 +159,9 @@ unsafe fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, 
     arena: Arena<'a, E::Memory>,
 ) -> Result<()> {
     if geometry.has_few_tiles {
+        let columns = (keys, values.written(exec)?);
         // SAFETY: the contract is the same.
-        return unsafe {
-            few_tiles::launch::<K, V, BITS, N>(exec, (keys, values), coder, geometry)
-        };
+        return unsafe { few_tiles::launch::<K, V, BITS, N>(exec, columns, coder, geometry) };
     }
     let job = Job::new(exec, (keys, values), coder, geometry, arena)?;
     let &Geometry { capacity, max_stride, cuts, .. } = geometry;

@@ -54,6 +54,8 @@ impl<'a, T: Plain> Move<'a, T> {
 pub struct Tile<K, V, const N: usize> {
     keys: Private<[K; N]>,
     values: Private<[V; N]>,
+    /// The index of its first item.
+    first: u32,
     /// How many items it has.
     pub valid: usize,
     /// Its first and its last key, if there are no values.
@@ -66,6 +68,7 @@ impl<K: Plain, V: Plain, const N: usize> Tile<K, V, N> {
         Self {
             keys: team.private(zeroed()),
             values: team.private(zeroed()),
+            first: 0,
             valid: 0,
             ends: zeroed(),
         }
@@ -91,6 +94,8 @@ pub struct Round {
 pub struct Pass<'a, K, V, B> {
     pub keys: Move<'a, K>,
     values: Move<'a, V>,
+    /// Whether the values are their indices, as `u32`s, and not yet in memory.
+    is_counting: bool,
     pub place: u32,
     pub digit: Digit,
     coder: Coder<B>,
@@ -118,7 +123,9 @@ impl Round {
         let passes = places.count_ones();
         let keys = Move::after(job.keys, is_retry, passes, passes);
         let values = Move::after(job.values, is_retry, passes, passes);
-        let has_arrived = keys.from.is(&keys.to) && values.from.is(&values.to);
+        let has_arrived = keys.from.is(&keys.to)
+            && values.from.is(&values.to)
+            && !(job.values.is_counting && !is_retry && passes == 0);
         let copies = !has_arrived && (is_retry || !plan.has_finish());
         let earlier = if is_retry { plan.leading.count_ones() } else { 0 };
         let steps = passes + copies as u32;
@@ -138,6 +145,10 @@ impl Round {
         Pass {
             keys: Move::after(job.keys, self.is_retry, index, self.passes),
             values: Move::after(job.values, self.is_retry, index, self.passes),
+            is_counting: size_of::<V>() == size_of::<u32>()
+                && job.values.is_counting
+                && !self.is_retry
+                && index == 0,
             place,
             digit,
             coder: job.coder,
@@ -158,6 +169,7 @@ impl<'a, K: RadixKey, V: Plain> Pass<'a, K, V, K::Bits> {
         Self {
             keys,
             values,
+            is_counting: false,
             place: 0,
             digit,
             coder,
@@ -179,7 +191,13 @@ impl<'a, K: RadixKey, V: Plain> Pass<'a, K, V, K::Bits> {
         // SAFETY: the caller vouches for them.
         unsafe {
             self.keys.copy(team, first, end);
-            self.values.copy(team, first, end);
+            if const { size_of::<V>() == size_of::<u32>() } && self.is_counting {
+                team.for_each(first..end, |at| {
+                    self.values.to.at(at).cast::<u32>().write(at as u32)
+                });
+            } else {
+                self.values.copy(team, first, end);
+            }
         }
     }
 
@@ -204,8 +222,9 @@ impl<'a, K: RadixKey, V: Plain> Pass<'a, K, V, K::Bits> {
                 _ => zeroed(),
             };
             let keys = order.load_unchecked(team, &self.keys.from, first, Some(valid));
-            let values = order.load_unchecked(team, &self.values.from, first, Some(valid));
-            Tile { keys, values, valid, ends }
+            let stored = if self.is_counting { 0 } else { valid };
+            let values = order.load_unchecked(team, &self.values.from, first, Some(stored));
+            Tile { keys, values, first: first as u32, valid, ends }
         }
     }
 
@@ -249,7 +268,14 @@ impl<'a, K: RadixKey, V: Plain> Pass<'a, K, V, K::Bits> {
             let digit = |lane: Lane, item: usize| self.digit.of(keys[lane][item]);
             rank.place_unstable_if(may_reorder, &digit, &|lane: Lane, item: usize, rank: u32| {
                 staged_keys.offset(rank as usize).write(keys[lane][item]);
-                staged_values.offset(rank as usize).write(items.values[lane][item]);
+                let value = staged_values.offset(rank as usize);
+                if const { size_of::<V>() == size_of::<u32>() } && self.is_counting {
+                    let (own, step) = Arrangement::WarpStriped(team.warp_width())
+                        .stripe::<N>(team, lane.in_team());
+                    value.cast::<u32>().write(items.first + (own + item * step) as u32);
+                } else {
+                    value.write(items.values[lane][item]);
+                }
             });
             team.for_each_lane(|lane| {
                 if lane.rank() < 1 << bits {

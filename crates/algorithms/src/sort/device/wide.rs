@@ -46,14 +46,17 @@ pub fn through_indices<E: ExecutionSpace, V: Plain>(
     mut arena: Arena<'_, E::Memory>,
     sort: impl FnOnce(Buffers<'_, usize>, Arena<'_, E::Memory>) -> Result<()>,
 ) -> Result<()> {
-    let Buffers { source, destination, spare } = values;
+    let Buffers { source, destination, spare, .. } = values;
     let len = source.len();
     let (origins, other) = (Span::take(&mut arena, len)?, Span::take(&mut arena, len)?);
     // SAFETY: all spans have one length, the origins are a permutation of its indices, and no copy
     // writes the span that it reads.
     unsafe {
         copy(exec, computed(len, kernel!(|index| index)), origins)?;
-        sort(Buffers { source: origins, destination: origins, spare: other }, arena)?;
+        sort(
+            Buffers { source: origins, destination: origins, spare: other, is_counting: false },
+            arena,
+        )?;
         let gathered = computed(len, kernel!(|index| source.get(origins.get(index))));
         if !source.is(&destination) {
             return copy(exec, gathered, destination);
