@@ -132,18 +132,27 @@ impl<'a, M: MemorySpace, P: Source<Item: Integer>, V: Source + Sink> Permute<'a,
         steady(|| {
             Arena::with(exec, workspace.map(Workspace::arena), bytes, |mut arena| {
                 // SAFETY: the first launch writes every item; if it faults, the second does not run.
-                let mut moved = unsafe { arena.take::<V::Item>(len) }?;
-                let slots = moved.raw();
-                // SAFETY: each index is in range or is checked, and only `slots` is written.
-                let gather = kernel!("permute: gather", |i: usize| unsafe {
-                    let origin = permutation.get(i).cast::<usize>();
+                let mut copy = unsafe { arena.take::<V::Item>(len) }?;
+                let slots = copy.raw();
+                let origin = kernel!(|i: usize| {
+                    // SAFETY: both launches have its indices.
+                    let origin = unsafe { permutation.get(i) }.cast::<usize>();
                     granum::language::check_index(origin, len);
-                    slots.write_unchecked(i, items.get(origin));
+                    origin
                 });
-                exec.parallel_for(0..len, gather)?;
+                // Packing first makes one random read serve all the views. It also checks the indices.
                 // SAFETY: each index is in range and comes once.
-                let store = kernel!("permute: store", |i: usize| unsafe { items.set(i, moved[i]) });
-                exec.parallel_for(0..len, store)
+                let pack = kernel!("permute: pack", |i: usize| unsafe {
+                    let item = items.get(i);
+                    origin.call(i);
+                    slots.write_unchecked(i, item);
+                });
+                exec.parallel_for(0..len, pack)?;
+                // SAFETY: as above, and the origin is checked.
+                let gather = kernel!("permute: gather", |i: usize| unsafe {
+                    items.set(i, copy.read_unchecked(origin.call(i)));
+                });
+                exec.parallel_for(0..len, gather)
             })
         })
     }
