@@ -3,10 +3,10 @@
 use granum::{Error, Properties, Result, Team, Teams, device};
 
 use super::tuning::{
-    COUNTED_ITEMS, FINISH_WAVES, LEVEL_PLACES, MERGED_TILES, NARROW_COUNTERS,
+    COUNTED_ITEMS, DIGIT_BITS, FINISH_WAVES, LEVEL_PLACES, MERGED_TILES, NARROW_COUNTERS,
     RESERVED_BYTES_PER_WARP, SAVED_PASSES, STRIDE_DIVISOR, Shape, Shapes, WIDE_WARP,
 };
-use super::{bins, count, onesweep, tile_sort, tuning};
+use super::{bins, count, onesweep, plan, tile_sort, tuning};
 
 /// The bits of a digit for teams of `size` lanes in warps of `width`: `most`, unless the team has
 /// too few lanes or too many warps.
@@ -33,6 +33,22 @@ pub struct Problem {
     pub value_bytes: usize,
     pub most_digit_bits: u32,
     pub items: usize,
+}
+
+/// The teams of a finish. The library's own for long tiles get twice the lanes if only those hold
+/// the runs that two passes leave of uniform keys. They are a little slower, but save a pass or two.
+fn with_room_for_runs(device: &Properties, teams: Shape, problem: Problem) -> Shape {
+    let Problem { len, items, value_bytes, .. } = problem;
+    let (Shape { size, per_unit }, own) =
+        (teams, tuning::shapes(device, len, value_bytes > 0).finish);
+    let is_own =
+        tuning::has_long_tiles(device, len) && (size, per_unit) == (own.size, own.per_unit);
+    let room = size * items - (size * items).div_ceil(STRIDE_DIVISOR);
+    let reach = plan::reach((len >> (2 * DIGIT_BITS)) as f32, 1.0) as usize;
+    match is_own && (room..2 * room).contains(&reach) {
+        true => Shape { size: 2 * size, per_unit: per_unit / 2 },
+        false => teams,
+    }
 }
 
 /// A launch of teams.
@@ -94,7 +110,7 @@ impl Geometry {
         if self.is_streamed { self.cuts } else { 0 }
     }
 
-    /// Divides `problem`, with teams no larger than `shapes`.
+    /// Divides `problem`, with teams no larger than `shapes`, but see [`with_room_for_runs`].
     pub fn new(device: &Properties, problem: Problem, shapes: Shapes) -> Result<Self> {
         let Problem { len, code_bits, is_real, key_bytes, value_bytes, most_digit_bits, items } =
             problem;
@@ -119,7 +135,7 @@ impl Geometry {
             let offsets = size_of::<usize>() << bits(size);
             size * items * (key_bytes + value_bytes) + rank_bytes(size) + offsets
         })?;
-        let finish = fit(shapes.finish, &|size| {
+        let finish = fit(with_room_for_runs(device, shapes.finish, problem), &|size| {
             let origin_bytes = if value_bytes == 0 { 0 } else { size_of::<tile_sort::Origin>() };
             let bins = size * bins::bin_words(items) * size_of::<u32>();
             size * items * (key_bytes + value_bytes + origin_bytes) + bins.max(rank_bytes(size))

@@ -148,6 +148,18 @@ unsafe fn telling_places<K: RadixKey, V: Plain>(
     }
 }
 
+/// The standard deviation of a `count` of keys that come `repeats` times each.
+#[device]
+fn deviation(count: f32, repeats: f32) -> f32 {
+    (count * repeats.max(1.0)).sqrt()
+}
+
+/// The room for runs of such keys that have an average length of `run`.
+#[device]
+pub fn reach(run: f32, repeats: f32) -> f32 {
+    run * RUN_MARGIN + (deviation(run, repeats) + repeats) * RUN_DEVIATIONS
+}
+
 /// Picks the fewest leading places after which runs of equal prefixes are expected to fit a tile.
 /// A wrong guess costs time only: the finish notices, and all varying places are sorted after all.
 #[device]
@@ -170,8 +182,7 @@ fn choose(
             repeats = repeats.min(excess * excess / mean);
         }
     }
-    let deviation = |count: f32| (count * repeats.max(1.0)).sqrt();
-    let reach = |run: f32| run * RUN_MARGIN + (deviation(run) + repeats) * RUN_DEVIATIONS;
+    let reach = |run: f32| reach(run, repeats);
     let worthwhile = if repeats > FEW_REPEATS { SAVED_CROWDED_PASSES } else { SAVED_PASSES };
     let all = Plan { varying, leading: varying, levels, stride: 0, reach: 0 };
 
@@ -193,7 +204,8 @@ fn choose(
     (leading, run) = (0, len);
     for place in (places..all_places).rev() {
         if reach(run) > max_reach {
-            let spike = (greatest(place) - mean - deviation(mean) * SPIKE_DEVIATIONS).max(0.0);
+            let spike =
+                (greatest(place) - mean - deviation(mean, repeats) * SPIKE_DEVIATIONS).max(0.0);
             run = if leading == 0 { greatest(place) } else { run / radix + spike };
             leading |= 1 << place;
         }
