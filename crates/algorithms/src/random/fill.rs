@@ -12,7 +12,7 @@ const BLOCK_BYTES: usize = size_of::<[u64; 2]>();
 /// A lane takes several blocks, to share the key schedule among them.
 const BLOCKS_PER_LANE: usize = 4;
 /// The lanes that write neighbouring blocks at each step.
-const GROUP_LANES: usize = 32;
+pub(super) const GROUP_LANES: usize = 32;
 /// The label of the pool that replaces rejected bits.
 const RETRY_FORK: u64 = u64::MAX;
 

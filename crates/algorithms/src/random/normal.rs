@@ -5,9 +5,13 @@ use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use granum::{Error, ExecutionSpace, Real, Result, bit_cast, device, kernel};
 
+use super::fill::GROUP_LANES;
 use super::philox::join;
 use super::{Fillable, RandomPool, Uniform};
 use crate::access::{Sequence, Sink};
+
+/// A lane takes several blocks, to share the key schedule and the constants among them.
+const BLOCKS_PER_LANE: usize = 8;
 
 /// A [`FillRandom`](super::FillRandom) from a normal distribution.
 ///
@@ -53,7 +57,7 @@ impl<M, T: Real, F: Fillable<M, Item = T>> FillNormal<M, F> {
     ) -> Result<()> {
         let (output, pool) = (self.output, self.pool);
         let (mean, deviation): (W, W) = (self.mean.cast(), self.deviation.cast());
-        let fill = kernel!("fill_random", |block: usize| {
+        let draw = kernel!(|block: usize| {
             let words = pool.block(0, block as u64);
             let word = |slot: usize| -> W::Word {
                 if N == 2 {
@@ -69,23 +73,34 @@ impl<M, T: Real, F: Fillable<M, Item = T>> FillNormal<M, F> {
                 items[2 * pair] = x.mul_add(deviation, mean).cast();
                 items[2 * pair + 1] = y.mul_add(deviation, mean).cast();
             }
-            let (first, left) = (block * N, output.len() - block * N);
-            // SAFETY: the items are in range and this block's, and a vector is aligned.
-            unsafe {
-                if let Some(start) = output.contiguous()
-                    && (left >= N) & start.address().is_multiple_of(size_of::<[T; N]>() as u64)
-                {
-                    return start.offset(first).write_vector(items);
+            items
+        });
+        // SAFETY: the items are in range and this lane's, and a vector is aligned.
+        let fill = kernel!("fill_random", |lane: usize| unsafe {
+            let first = lane / GROUP_LANES * GROUP_LANES * BLOCKS_PER_LANE + lane % GROUP_LANES;
+            let block = |step: usize| first + step * GROUP_LANES;
+            if let Some(start) = output.contiguous()
+                && (block(BLOCKS_PER_LANE - 1) < output.len() / N)
+                    & start.address().is_multiple_of(size_of::<[T; N]>() as u64)
+            {
+                #[unroll]
+                for step in 0..BLOCKS_PER_LANE {
+                    start.offset(block(step) * N).write_vector(draw.call(block(step)));
                 }
+                return;
+            }
+            for step in 0..BLOCKS_PER_LANE {
+                let (items, first) = (draw.call(block(step)), block(step) * N);
                 #[unroll]
                 for slot in 0..N {
-                    if slot < left {
+                    if first + slot < output.len() {
                         output.set(first + slot, items[slot]);
                     }
                 }
             }
         });
-        exec.parallel_for(0..output.len().div_ceil(N), fill)
+        let groups = output.len().div_ceil(N * GROUP_LANES * BLOCKS_PER_LANE);
+        exec.parallel_for(0..groups * GROUP_LANES, fill)
     }
 }
 
