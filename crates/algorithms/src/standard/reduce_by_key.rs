@@ -8,8 +8,8 @@ use granum::reducer::Partial;
 use granum::view::storage::Writable;
 use granum::view::{Layout, ViewBase};
 use granum::{
-    DeviceType, ExecutionSpace, Kernel, MemorySpace, RawView, Reducer, Result, Workspace, device,
-    ops,
+    DeviceType, ExecutionSpace, Integer, Kernel, MemorySpace, RawView, Reducer, Result, Workspace,
+    device, ops,
 };
 
 use super::compaction::{self, Compaction, Nowhere, Outputs};
@@ -105,11 +105,20 @@ where
 
     /// The size of the workspace that it needs: mostly an index for each run that the outputs hold.
     pub fn workspace_bytes(&self, exec: &impl ExecutionSpace<Memory = M>) -> usize {
-        let len = self.keys.0.len();
+        let (len, offsets) = (self.keys.0.len(), self.offsets());
         let finding =
             compaction::workspace_bytes::<KS::Item, (KS::Item, usize), _>(exec, len, false);
-        let reducing = Runs::workspace_bytes::<Partial<R, VS::Item>>(exec, len);
-        Arena::<M>::footprint::<usize>(self.offsets()) + finding.max(reducing)
+        let reducing = Runs::<M, usize>::workspace_bytes::<Partial<R, VS::Item>>(exec, len);
+        finding.max(reducing)
+            + match self.has_narrow_offsets() {
+                true => Arena::<M>::footprint::<u32>(offsets),
+                false => Arena::<M>::footprint::<usize>(offsets),
+            }
+    }
+
+    /// Whether the runs' offsets fit a `u32`. Those of short runs are much of the traffic.
+    fn has_narrow_offsets(&self) -> bool {
+        u32::try_from(self.keys.0.len()).is_ok()
     }
 
     /// One more than there can be runs.
@@ -138,14 +147,26 @@ where
         exec: &impl ExecutionSpace<Memory = M>,
         count: &mut ViewBase<impl Writable, usize, 0, M, impl Layout>,
     ) -> Result<()> {
-        let (bytes, offsets, count) = (self.workspace_bytes(exec), self.offsets(), cell(count));
+        match self.has_narrow_offsets() {
+            true => self.run_with::<u32>(exec, cell(count)),
+            false => self.run_with::<usize>(exec, cell(count)),
+        }
+    }
+
+    /// Runs it with offsets of type `O`, which holds the number of keys.
+    fn run_with<O: Integer>(
+        self,
+        exec: &impl ExecutionSpace<Memory = M>,
+        count: Cell<'_, M>,
+    ) -> Result<()> {
+        let (bytes, offsets) = (self.workspace_bytes(exec), self.offsets());
         let Self { keys: (items, keys), values: (values, totals), reducer, same, workspace } = self;
         values.expect_len(items.len())?;
         totals.expect_len(keys.checked_len()?)?;
         steady(|| {
             Arena::with(exec, workspace.map(Workspace::arena), bytes, |mut arena| {
                 // SAFETY: only the offsets of the runs that are found are read.
-                let offsets = unsafe { arena.take(offsets) }?.into_raw();
+                let offsets = unsafe { arena.take::<O>(offsets) }?.into_raw();
                 let outputs = Heads { keys, offsets, count, len: items.len() };
                 let finding =
                     Compaction { items, condition: StartsRun(same), outputs, in_place: false };
@@ -160,29 +181,29 @@ where
 
 /// The first key of each run of `len` keys, and where it is.
 #[derive(Clone, Copy, DeviceType)]
-struct Heads<'a, M: MemorySpace, D> {
+struct Heads<'a, M: MemorySpace, D, O: Integer> {
     keys: D,
-    offsets: RawView<'a, usize, 1, M>,
+    offsets: RawView<'a, O, 1, M>,
     count: Cell<'a, M>,
     len: usize,
 }
 
 #[device]
-impl<'a, M: MemorySpace, D: Sink> Outputs<D::Item> for Heads<'a, M, D> {
-    type Record = (D::Item, usize);
-    type Kept = Zipped<D, RawView<'a, usize, 1, M>>;
-    type Rejected = Nowhere<(D::Item, usize)>;
+impl<'a, M: MemorySpace, D: Sink, O: Integer> Outputs<D::Item> for Heads<'a, M, D, O> {
+    type Record = (D::Item, O);
+    type Kept = Zipped<D, RawView<'a, O, 1, M>>;
+    type Rejected = Nowhere<(D::Item, O)>;
 
     #[inline]
-    fn record(&self, index: usize, key: D::Item) -> (D::Item, usize) {
-        (key, index)
+    fn record(&self, index: usize, key: D::Item) -> (D::Item, O) {
+        (key, index.cast())
     }
 
-    fn kept(&self) -> Zipped<D, RawView<'a, usize, 1, M>> {
+    fn kept(&self) -> Zipped<D, RawView<'a, O, 1, M>> {
         Zipped(self.keys, self.offsets)
     }
 
-    fn rejected(&self) -> Nowhere<(D::Item, usize)> {
+    fn rejected(&self) -> Nowhere<(D::Item, O)> {
         Nowhere(PhantomData)
     }
 
@@ -190,7 +211,7 @@ impl<'a, M: MemorySpace, D: Sink> Outputs<D::Item> for Heads<'a, M, D> {
         // SAFETY: the caller is the only writer of the count, and of the offset after the runs'.
         unsafe {
             self.count.write([], count);
-            self.offsets.write(count, self.len);
+            self.offsets.write(count, self.len.cast());
         }
     }
 }

@@ -4,7 +4,8 @@ use granum::memory::Arena;
 use granum::reducer::Partial;
 use granum::space::{HostLauncher, Strategy};
 use granum::{
-    DeviceKind, ExecutionSpace, MemorySpace, Plain, RawView, Reducer, Result, ViewRef, kernel,
+    DeviceKind, ExecutionSpace, Integer, MemorySpace, Plain, RawView, Reducer, Result, ViewRef,
+    kernel,
 };
 
 use super::teams::{self, Chunks};
@@ -15,15 +16,15 @@ use crate::segmented::audit::{Audit, audit_bytes, audit_words, take_counters};
 use crate::segmented::tuning::WARP_REDUCE_MAX;
 
 /// The runs that a lane looks at together, which most often shows that none is long.
-const GROUP: usize = 32;
+const GROUP: usize = 64;
 
 /// The segments between the first `count + 1` offsets.
-pub(crate) struct Runs<'a, M: MemorySpace> {
-    pub offsets: RawView<'a, usize, 1, M>,
+pub(crate) struct Runs<'a, M: MemorySpace, O: Integer> {
+    pub offsets: RawView<'a, O, 1, M>,
     pub count: RawView<'a, usize, 0, M>,
 }
 
-impl<M: MemorySpace> Runs<'_, M> {
+impl<M: MemorySpace, O: Integer> Runs<'_, M, O> {
     /// The workspace for `len` items with partial results `P`.
     pub fn workspace_bytes<P: Plain>(exec: &impl ExecutionSpace<Memory = M>, len: usize) -> usize {
         match exec.properties().kind {
@@ -53,15 +54,15 @@ impl<M: MemorySpace> Runs<'_, M> {
     }
 }
 
-struct Call<'a, M: MemorySpace, S: Source, D, R: Reducer<S::Item>> {
-    offsets: ViewRef<'a, usize, 1, M>,
+struct Call<'a, M: MemorySpace, O: Integer, S: Source, D, R: Reducer<S::Item>> {
+    offsets: ViewRef<'a, O, 1, M>,
     count: ViewRef<'a, usize, 0, M>,
     reduction: Reduction<S, D, R, Partial<R, S::Item>>,
     arena: Arena<'a, M>,
 }
 
-impl<E: ExecutionSpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item>> Strategy<E>
-    for Call<'_, E::Memory, S, D, R>
+impl<E: ExecutionSpace, O: Integer, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item>>
+    Strategy<E> for Call<'_, E::Memory, O, S, D, R>
 {
     type Output = Result<()>;
 
@@ -71,9 +72,22 @@ impl<E: ExecutionSpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item>
         let (chunks, state) = Chunks::new(exec, &mut arena, len, 0)?;
         let list = kernel!(|group: usize| {
             let (first, last) = (group * GROUP, count[[]].min(group * GROUP + GROUP));
-            if first < last && offsets[last] - offsets[first] > WARP_REDUCE_MAX {
+            let offset = |run: usize| -> usize {
+                // SAFETY: the caller of `Runs::reduce` vouches for the offsets up to the count.
+                unsafe { offsets.read_unchecked(run.min(last)) }.cast()
+            };
+            if first >= last || offset(last) - offset(first) <= WARP_REDUCE_MAX {
+                return;
+            }
+            // These reads overlap, unlike those between additions to the list.
+            let mut longest = 0_usize;
+            #[unroll]
+            for step in 0..GROUP {
+                longest = longest.max(offset(first + step + 1) - offset(first + step));
+            }
+            if longest > WARP_REDUCE_MAX {
                 for run in first..last {
-                    chunks.add(run, offsets[run], offsets[run + 1]);
+                    chunks.add(run, offset(run), offset(run + 1));
                 }
             }
         });
@@ -93,7 +107,7 @@ impl<E: ExecutionSpace, S: Source, D: Sink<Item = R::Value>, R: Reducer<S::Item>
             let (offsets, count, state, reduction) = job;
             // SAFETY: the memory is the host's, and the caller of `Runs::reduce` vouches for the runs.
             unsafe {
-                let found: ViewRef<'_, usize, 1, E::Memory> =
+                let found: ViewRef<'_, O, 1, E::Memory> =
                     offsets.with_parts(offsets.pointer(), [*count.pointer().as_ref() + 1], [1]);
                 let (segments, len) = (Segments::between(&found), reduction.items.len());
                 host::reduce_each(workers, Audit { segments, len, state }, reduction);
