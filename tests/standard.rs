@@ -11,6 +11,9 @@ type Column<E> = View<u32, 2, <E as granum::space::Backend>::Memory>;
 /// Seeded items in runs, at lengths around a tile's and from distinct to all equal.
 fn cases(exec: &impl ExecutionSpace) -> impl Iterator<Item = (Vec<u32>, (usize, u32))> {
     let large = [
+        (15_871, 2),
+        (15_872, 1),
+        (15_873, 40),
         (16_383, 2),
         (16_384, 1),
         (16_385, 40),
@@ -175,6 +178,21 @@ suite! {
 
         let error = reduce(exec, zip(&ids, &kept_ids), (Sum, Sum)).unwrap_err();
         assert!(matches!(error, Error::ShapeMismatch { .. }), "{error}");
+    }
+
+    fn narrow_and_wide_items_are_selected(exec) {
+        fn keep_odd<const N: usize>(exec: &impl ExecutionSpace, len: usize) -> Result<()> {
+            let items: Vec<[u8; N]> = samples::<u8>(&mut rng(3), len).iter().map(|&x| [x; N]).collect();
+            let mut x = View::from_slice(exec, "x", &items)?;
+            let count = remove_if(exec, &mut x, kernel!(|x: [u8; N]| x[N - 1].is_multiple_of(2)))?;
+            let odd: Vec<_> = items.into_iter().filter(|x| x[0] % 2 == 1).collect();
+            assert_same(&x.to_vec()?[..count], &odd, N);
+            Ok(())
+        }
+        keep_odd::<1>(exec, 40_003)?;
+        keep_odd::<8>(exec, 20_011)?;
+        keep_odd::<32>(exec, 6007)?;
+        keep_odd::<100>(exec, 1500)?;
     }
 
     fn runs_are_reduced_in_order(exec) {

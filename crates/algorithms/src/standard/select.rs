@@ -157,7 +157,8 @@ where
     R: Sink<Item = S::Item>,
 {
     /// The size of the workspace that it needs. In place, on a device without
-    /// [`forward_progress`](granum::Properties::forward_progress), that includes a copy of the items.
+    /// [`forward_progress`](granum::Properties::forward_progress) or for items so large that a
+    /// warp's do not fit scratch memory, that includes a copy of the items.
     pub fn workspace_bytes(&self, exec: &impl ExecutionSpace<Memory = M>) -> usize {
         compaction::workspace_bytes::<S::Item, S::Item, _>(exec, self.items.len(), self.in_place)
     }

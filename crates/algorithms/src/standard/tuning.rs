@@ -7,8 +7,8 @@ use granum::Properties;
 pub const COMPACTION_LANES: usize = 512;
 /// How many such teams a compute unit should hold at once.
 pub const COMPACTIONS_PER_UNIT: u32 = 2;
-/// The earlier tiles that a team looks back at in one step.
-pub const LOOK_BACK: usize = 128;
+/// Scratch memory that is left for such a team's scans and broadcasts, in bytes for each lane.
+pub const COMPACTION_RESERVED_BYTES: usize = 8;
 /// Polls of a look-back between checks for a fault.
 pub const POLLS_PER_CHECK: u32 = 256;
 /// The bytes of a CPU's tile, which stays in a core's cache.
@@ -54,6 +54,10 @@ pub fn lanes(device: &Properties, wanted: usize) -> usize {
 macro_rules! with_items {
     (histogram, $item:ty, $items:ident => $body:expr) => {
         with_items!(@[4 => 16, 8 => 8, 32 => 2], $item, $items => $body)
+    };
+    // Odd counts keep lanes that read runs of scratch memory on different banks.
+    (staged, $item:ty, $items:ident => $body:expr) => {
+        with_items!(@[4 => 31, 8 => 17, 16 => 9, 32 => 5], $item, $items => $body)
     };
     ($item:ty, $items:ident => $body:expr) => {
         with_items!(@[4 => 32, 8 => 16, 16 => 8, 32 => 4], $item, $items => $body)

@@ -102,7 +102,7 @@ impl<'a, M: MemorySpace> Ledger<'a, M> {
     ///
     /// # Safety
     ///
-    /// The tickets up to `end` are taken, and their holders post without waiting.
+    /// The tickets up to `end` are taken, and their holders wait only for earlier tiles.
     pub unsafe fn before(&self, end: usize, back: usize) -> Entry {
         if back >= end {
             return Entry::complete(0);

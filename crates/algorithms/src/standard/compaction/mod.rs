@@ -4,7 +4,8 @@
 
 mod host;
 mod ledger;
-mod teams;
+mod one_pass;
+mod two_passes;
 
 use std::marker::PhantomData;
 
@@ -13,6 +14,7 @@ use granum::memory::Arena;
 use granum::space::{HostLauncher, Strategy};
 use granum::{DeviceKind, DeviceType, ExecutionSpace, MemorySpace, Plain, Result, device};
 
+use self::one_pass::Plan;
 use super::{Cell, Condition};
 use crate::access::{Sequence, Sink, Source};
 
@@ -113,7 +115,10 @@ pub(super) fn workspace_bytes<T: Plain, R: Plain, E: ExecutionSpace>(
 ) -> usize {
     match exec.properties().kind {
         DeviceKind::Cpu => host::workspace_bytes::<R, E>(exec, len),
-        _ => teams::workspace_bytes::<T, E>(exec, len, in_place),
+        _ => match Plan::new::<T>(exec.properties(), len) {
+            Some(plan) => plan.workspace_bytes::<E::Memory>(),
+            None => two_passes::workspace_bytes::<T, E>(exec, len, in_place),
+        },
     }
 }
 
@@ -163,7 +168,10 @@ impl<E: ExecutionSpace, S: Source, C: Condition<S::Item>, O: Outputs<S::Item>> S
     type Output = Result<()>;
 
     fn on_teams(self, exec: &E) -> Result<()> {
-        teams::run(exec, self)
+        match Plan::new::<S::Item>(exec.properties(), self.compaction.items.len()) {
+            Some(plan) => one_pass::run(exec, self, plan),
+            None => two_passes::run(exec, self),
+        }
     }
 
     fn on_host(self, exec: &E, _: &impl HostLauncher) -> Result<()> {

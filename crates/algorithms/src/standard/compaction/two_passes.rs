@@ -1,7 +1,5 @@
-//! Compaction on a GPU. A team holds a tile in registers, and its warps rank the items by ballots.
-//!
-//! Where a team may wait for another, that is one launch. Elsewhere a first launch saves each
-//! tile's marks and count, and a second reads the items again.
+//! Compaction on a GPU where [one pass](super::one_pass) is not possible. A first launch saves each
+//! tile's marks and count. A second reads the items again, and its warps rank them by ballots.
 
 use granum::memory::Arena;
 use granum::space::Reduction;
@@ -10,26 +8,22 @@ use granum::{
     TeamShape, device, kernel,
 };
 
-use super::ledger::{Entry, Ledger};
 use super::{Call, Compaction, Outputs};
 use crate::access::{Sink, Source};
 use crate::standard::Condition;
 use crate::standard::tile::Tile;
-use crate::standard::tuning::{
-    self, COMPACTION_LANES, COMPACTIONS_PER_UNIT, LOOK_BACK, with_items,
-};
+use crate::standard::tuning::{self, COMPACTION_LANES, COMPACTIONS_PER_UNIT, with_items};
 
 struct Plan {
     lanes: usize,
     tiles: usize,
-    is_single_pass: bool,
 }
 
 impl Plan {
     fn new<T>(device: &Properties, len: usize) -> Self {
         let lanes = tuning::lanes(device, COMPACTION_LANES);
         let tiles = len.div_ceil(lanes * with_items!(T, N => N)).max(1);
-        Self { lanes, tiles, is_single_pass: device.forward_progress || tiles == 1 }
+        Self { lanes, tiles }
     }
 
     fn shape(&self) -> TeamShape {
@@ -42,10 +36,7 @@ pub(super) fn workspace_bytes<T: Plain, E: ExecutionSpace>(
     len: usize,
     in_place: bool,
 ) -> usize {
-    let Plan { lanes, tiles, is_single_pass } = Plan::new::<T>(exec.properties(), len);
-    if is_single_pass {
-        return Ledger::<E::Memory>::bytes(tiles);
-    }
+    let Plan { lanes, tiles } = Plan::new::<T>(exec.properties(), len);
     Arena::<E::Memory>::footprint::<u32>(tiles * lanes)
         + Arena::<E::Memory>::footprint::<usize>(tiles)
         + Arena::<E::Memory>::footprint::<T>(if in_place { len } else { 0 })
@@ -57,36 +48,10 @@ pub(super) fn run<E: ExecutionSpace, S: Source>(
     call: Call<'_, E::Memory, S, impl Condition<S::Item>, impl Outputs<S::Item>>,
 ) -> Result<()> {
     let plan = Plan::new::<S::Item>(exec.properties(), call.compaction.items.len());
-    with_items!(S::Item, N => match plan.is_single_pass {
-        true => call.in_one_pass::<N>(exec, &plan),
-        false => call.in_two_passes::<N>(exec, &plan),
-    })
+    with_items!(S::Item, N => call.in_two_passes::<N>(exec, &plan))
 }
 
 impl<M: MemorySpace, S: Source, C: Condition<S::Item>, O: Outputs<S::Item>> Call<'_, M, S, C, O> {
-    fn in_one_pass<const N: usize>(
-        self,
-        exec: &impl ExecutionSpace<Memory = M>,
-        plan: &Plan,
-    ) -> Result<()> {
-        let Self { label, compaction, mut arena } = self;
-        let Compaction { items, condition, in_place, .. } = compaction;
-        let ledger = Ledger::new(exec, &mut arena, plan.tiles, in_place)?;
-        let window = LOOK_BACK.min(plan.lanes);
-        // SAFETY: each team has a tile's ticket. In place, it writes after all tiles up to its own
-        // have read their items.
-        let compact = kernel!(|team: Team| unsafe {
-            let number = team.single(|| ledger.take_ticket());
-            let tile = Tile::<N>::new(team, number, items.len());
-            let own = tile.load(team, &items);
-            let marks = tile.marks(team, &items, &own, &condition);
-            compaction.scatter(team, tile, &own, &marks, |kept| {
-                look_back(team, ledger, number, kept, window)
-            });
-        });
-        exec.launch_teams(label, plan.tiles, plan.shape(), compact)
-    }
-
     fn in_two_passes<const N: usize>(
         self,
         exec: &impl ExecutionSpace<Memory = M>,
@@ -127,7 +92,7 @@ impl<M: MemorySpace, S: Source, C: Condition<S::Item>, O: Outputs<S::Item>> Call
             let marks =
                 team.map(|lane| saved.read_unchecked(team.rank() * team.size() + lane.rank()));
             let own = if in_place { tile.load(team, &copy) } else { tile.load(team, &items) };
-            compaction.scatter(team, tile, &own, &marks, |_| counts.read_unchecked(team.rank()));
+            compaction.scatter(team, tile, &own, &marks, counts.read_unchecked(team.rank()));
         });
         exec.launch_teams(label, tiles, plan.shape(), scatter)
     }
@@ -158,56 +123,24 @@ unsafe fn sum_before<E: ExecutionSpace>(
     exec.launch_scan(scan, None, true, write)
 }
 
-/// Posts that `kept` items of a tile are kept, and returns how many are before it.
-///
-/// # Safety
-///
-/// The team has the tile's ticket.
-#[device]
-unsafe fn look_back<M: MemorySpace>(
-    team: Team,
-    ledger: Ledger<'_, M>,
-    tile: usize,
-    kept: usize,
-    window: usize,
-) -> usize {
-    // SAFETY: the holders of earlier tickets have started, and post before they wait.
-    unsafe {
-        team.single(|| ledger.post(tile, Entry::partial(kept)));
-        let (mut earlier, mut back) = (Entry::partial(0), 0);
-        while !earlier.is_complete() {
-            let entries = team.map(|lane| match lane.rank() < window {
-                true => ledger.before(tile, back + lane.rank()),
-                false => Entry::partial(0),
-            });
-            earlier = earlier.extended(team.reduce_lanes(&entries, |near, far| near.extended(far)));
-            back += window;
-        }
-        let before = earlier.count();
-        team.single(|| ledger.post(tile, Entry::complete(before + kept)));
-        before
-    }
-}
-
 #[device]
 impl<S: Source, C: Condition<S::Item>, O: Outputs<S::Item>> Compaction<S, C, O> {
-    /// Writes a tile's items. `count_before` turns how many of them are kept into how many are
-    /// before them.
+    /// Writes a tile's items, `before` kept ones having come earlier.
     ///
     /// # Safety
     ///
-    /// One team has each tile. In place, those up to this one are read when `count_before` returns.
+    /// One team has each tile. In place, nothing reads the source any more.
     unsafe fn scatter<const N: usize>(
         &self,
         team: Team,
         tile: Tile<N>,
         items: &Private<[S::Item; N]>,
         marks: &Private<u32>,
-        count_before: impl Fn(usize) -> usize,
+        before: usize,
     ) {
         let (ranks, kept) =
             team.scan_lanes(&team.map(|lane| marks[lane].count_ones()), 0, |a, b| a + b);
-        let (before, end) = (count_before(kept as usize), tile.first + tile.len);
+        let end = tile.first + tile.len;
         let (through, outputs) = (before + kept as usize, self.outputs);
         if self.writes(end, through) {
             team.for_each_warp(team.warp_width(), |warp| {
