@@ -39,6 +39,26 @@ suite! {
         }
     }
 
+    fn results_too_many_for_a_cache(exec) {
+        /// Twelve bytes, some of them padding.
+        type Padded = (u32, u16, f32);
+        let len = if is_reduced(exec) { 1000 } else { (1 << 24) + 3 };
+        let mut counts = View::<u32, 1, _>::zeros(exec, "counts", [len])?;
+        inclusive_scan(exec, constant(len, 1), &mut counts, Sum)?;
+        let mut sums = View::<u64, 1, _>::zeros(exec, "sums", [len])?;
+        exclusive_scan(exec, constant(len, 3), &mut sums, Sum)?;
+        let mut latest = View::<Padded, 1, _>::zeros(exec, "latest", [len])?;
+        let items = computed(len, kernel!(|i: usize| (i as u32, i as u16, 0.5_f32)));
+        let later = kernel!(|a: Padded, b: Padded| if b.2 > 0.0 { b } else { a });
+        inclusive_scan(exec, items, &mut latest, Fold::new((0, 0, 0.0), later))?;
+        let is_wrong = kernel!(|i: usize| {
+            let (word, half, _) = latest[i];
+            let is_right = counts[i] as usize == i + 1 && sums[i] as usize == 3 * i;
+            !(is_right && word == i as u32 && half == i as u16) as usize
+        });
+        assert_eq!(exec.parallel_reduce(0..len, Sum, is_wrong)?, 0);
+    }
+
     fn narrow_items_and_an_initial_value(exec) {
         let mut narrow = View::zeros(exec, "narrow", [10_000])?;
         inclusive_scan(exec, constant(10_000, 1_i16), &mut narrow, Sum)?;

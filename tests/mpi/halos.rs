@@ -118,6 +118,10 @@ pub fn all<E: ExecutionSpace>(exec: &E, comm: &Comm) -> Result<()> {
         )?;
     }
 
+    // Faces that a GPU copies across the bus.
+    let long = Decomposition::of_blocks(comm, [2, 40_000], [size, 1])?;
+    check(exec, long, ([true, false], [1, 0], false), RowMajor)?;
+
     let uneven = Decomposition::of_blocks(comm, [3, 2 * rank + 1], [1, size])?;
     assert_eq!(uneven.block(), [0..3, rank * rank..(rank + 1) * (rank + 1)]);
     check(exec, uneven, ([false, true], [1, 2], true), ColumnMajor)?;

@@ -14,7 +14,7 @@ use granum::{
 };
 
 use self::seats::Seats;
-use self::tuning::Copies;
+use self::tuning::{Copies, GATHERED_COPIES};
 
 /// How a [`ScatterView`] combines numbers: [`Sum`], [`Min`] or [`Max`].
 #[device]
@@ -232,9 +232,17 @@ impl<T: Atomic, const R: usize, M: MemorySpace, L: Layout, O: ScatterReducer<T>>
         unsafe {
             let element = self.target.pointer().offset(offset).as_mut();
             let mut total = *element;
-            for copy in 0..used {
-                let part = self.copies.read_unchecked(copy * self.shape.pitch + position);
-                total = self.reducer.merge(total, part);
+            for first in (0..used).step_by(GATHERED_COPIES) {
+                let parts: [T; GATHERED_COPIES] = std::array::from_fn(|step| {
+                    let copy = (first + step).min(used - 1);
+                    self.copies.read_unchecked(copy * self.shape.pitch + position)
+                });
+                #[unroll]
+                for step in 0..GATHERED_COPIES {
+                    if first + step < used {
+                        total = self.reducer.merge(total, parts[step]);
+                    }
+                }
             }
             *element = total;
         }

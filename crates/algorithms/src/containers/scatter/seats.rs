@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use granum::language::{Packer, Type};
 use granum::memory::Pointer;
 use granum::{AtomicView, DeviceType, MemorySpace, ViewRef, device};
 
@@ -28,6 +29,8 @@ const TAKEN: usize = 4;
 
 /// No seat holds this, and free ones hold zero.
 const NO_TOKEN: usize = usize::MAX;
+/// A note that no thread takes for its own.
+const NOBODY: (usize, usize) = (0, 0);
 
 thread_local! {
     static TOKEN: Cell<usize> = const { Cell::new(NO_TOKEN) };
@@ -44,8 +47,45 @@ fn token() -> usize {
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Seats<'a, M> {
     words: AtomicView<'a, usize, 1, M>,
-    /// The number of seats, less one.
-    mask: usize,
+    hall: Hall,
+}
+
+/// The seats as a CPU sees them. A GPU sees nothing.
+#[derive(Clone, Copy)]
+struct Hall {
+    words: Pointer<usize>,
+    /// The number of seats, less one; `None` if they are not in host memory.
+    mask: Option<usize>,
+    /// The token of the thread that has detached this, if it had a copy by then, and its offset.
+    noted: (usize, usize),
+}
+
+impl Hall {
+    /// The offset of the copy of the thread with this token, if it is in its first choice of seat.
+    #[inline(always)]
+    fn ready(&self, token: usize) -> Option<usize> {
+        let seat = self.words.offset((token & self.mask?) * SEAT);
+        // SAFETY: the mask keeps the seat in range, and the words are accessed atomically.
+        unsafe { (seat.offset(READY).load() == token).then(|| seat.offset(OFFSET).load()) }
+    }
+}
+
+// SAFETY: device code never looks into it.
+unsafe impl DeviceType for Hall {
+    fn device_type() -> Type {
+        <()>::device_type()
+    }
+
+    fn pack<'p>(&'p self, _: &mut impl Packer<'p>) {}
+
+    fn pack_absent<'p>(_: &mut impl Packer<'p>) {}
+
+    /// Each native loop detaches its own copy of its kernel, and so looks the seat up only once.
+    #[inline(always)]
+    unsafe fn detach(&mut self) {
+        let token = TOKEN.get();
+        self.noted = self.ready(token).map_or(NOBODY, |offset| (token, offset));
+    }
 }
 
 #[device]
@@ -58,7 +98,8 @@ impl<'a, M: MemorySpace> Seats<'a, M> {
 
     #[host]
     pub fn new(words: AtomicView<'a, usize, 1, M>) -> Self {
-        Self { words, mask: (words.len() / SEAT).wrapping_sub(1) }
+        let mask = (words.len() / SEAT).checked_sub(1).filter(|_| M::HOST);
+        Self { words, hall: Hall { words: words.pointer(), mask, noted: NOBODY } }
     }
 
     /// How many copies threads took in earlier launches.
@@ -76,16 +117,16 @@ impl<'a, M: MemorySpace> Seats<'a, M> {
     #[host]
     #[inline(always)]
     pub fn own_copy(&self, copies: Copies, start: impl FnOnce(usize)) -> Option<usize> {
-        let token = TOKEN.get();
-        let seat = self.words.pointer().offset((token & self.mask) * SEAT);
-        // SAFETY: the mask keeps the seat in range, and the words are accessed atomically.
-        if unsafe { seat.offset(READY).load() } == token {
-            // SAFETY: as above.
-            return Some(unsafe { seat.offset(OFFSET).load() });
+        let (token, Hall { words, mask, noted }) = (TOKEN.get(), self.hall);
+        if noted.0 == token {
+            return Some(noted.1);
         }
-        let (words, Copies { count, pitch, patience }) = (self.words.pointer(), copies);
+        if let Some(offset) = self.hall.ready(token) {
+            return Some(offset);
+        }
+        let Copies { count, pitch, patience } = copies;
         // SAFETY: those are the words and their mask.
-        let (offset, is_new) = unsafe { look_further(words, self.mask, count, pitch, patience) }?;
+        let (offset, is_new) = unsafe { look_further(words, mask?, count, pitch, patience) }?;
         if is_new {
             start(offset);
         }

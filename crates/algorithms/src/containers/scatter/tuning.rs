@@ -10,6 +10,8 @@ const ELEMENTS_PER_ATOMIC: usize = 16;
 const DEVICE_BYTES: usize = 1 << 20;
 /// More take longer to gather than they save.
 const DEVICE_COPIES: usize = 64;
+/// The copies that a gather reads at a time.
+pub(super) const GATHERED_COPIES: usize = 16;
 /// Copies are an odd number of these apart, so they share no cache line and use every cache set.
 const LINE_BYTES: usize = 128;
 
