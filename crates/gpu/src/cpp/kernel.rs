@@ -218,7 +218,9 @@ impl<'a> Writer<'a> {
         let (ty, new) = if let [single] = *values {
             (self.type_of(single).into(), operand(single))
         } else {
-            let components: Vec<_> = values.iter().copied().map(operand).collect();
+            // NVIDIA's optimiser splits the store of a vector if it sees that its words were floats.
+            let hidden = |&value| format!("opaque({})", operand(value));
+            let components: Vec<_> = values.iter().map(hidden).collect();
             let ty = format!("u32x{}", values.len());
             let vector = format!("{ty}{{{}}}", components.join(", "));
             (ty, vector)
