@@ -125,9 +125,8 @@ fn leaf<O: Operator>(
     }
     if may_reread || next < end {
         let (mut window, skipped) = ([[identity; N]; 2], N - (end - next));
-        for lane in if may_reread { 0 } else { skipped }..N {
-            window[0][lane] = item(end - N + lane);
-        }
+        let first = if may_reread { 0 } else { skipped };
+        (first..N).for_each(|lane| window[0][lane] = item(end - N + lane));
         let last = &window.as_flattened()[skipped..][..N];
         sums = from_fn(|lane| combine(sums[lane], last[lane]));
     }

@@ -54,7 +54,7 @@ vectorised! {
             let mut fall = K::Bits::truncate(0);
             for (&before, &key) in keys[start - 1..].iter().zip(&keys[start..end]) {
                 let (before, code) = (coder.code(before), coder.code(key));
-                fall = fall | (before.max(code) ^ code);
+                fall |= before.max(code) ^ code;
             }
             if fall.widen() != 0 {
                 return false;
