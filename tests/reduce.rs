@@ -163,12 +163,33 @@ fn compose(f: (u32, u32), g: (u32, u32)) -> (u32, u32) {
 }
 
 suite! {
-    fn neighbouring_items_keep_their_own_remainders_and_quotients(exec) {
-        let (len, table) = (10_007, (0..1500_u64).map(|i| i * i).collect::<Vec<_>>());
-        let expected: u64 = (0..len).map(|i| table[i % 31] * table[i / 7] + table[i % 1500]).sum();
-        let table = View::from_slice(exec, "table", &table)?;
-        let item = kernel!(|i: usize| table[i % 31] * table[i / 7] + table[i % table.len()]);
-        assert_eq!(exec.parallel_reduce(0..len, Sum, item)?, expected);
+    fn neighbouring_items_keep_their_own_indices(exec) {
+        let words: Vec<u64> = (0..1500).map(|i| i * i).collect();
+        let triples: Vec<_> = words.iter().map(|&word| [word, word + 1, 3 * word]).collect();
+        let bytes: Vec<_> = words.iter().map(|&word| [word as u8, 5, (word >> 8) as u8]).collect();
+        macro_rules! check {
+            ($(|$i:ident, $($table:ident),*| $item:expr;)*) => {$({
+                let expected: u64 = (0..10_007_usize).map(|$i| $item).sum();
+                $(let $table = View::from_slice(exec, "table", &$table)?;)*
+                let sum = exec.parallel_reduce(0..10_007, Sum, kernel!(|$i: usize| $item))?;
+                assert_eq!(sum, expected, "{}", stringify!($item));
+            })*};
+        }
+        check! {
+            |i, words| words[i % 31] * words[i / 7] + words[i % words.len()];
+            |i, words| words[i % 31 * 3] + words[i % 31 * 5 + i % 3];
+            |i, words| words[i / 7 % 31] + words[i % 1000 / 3] + words[i % 100 % 7];
+            |i, words| words[(i as u32 % 31 * 3) as usize] + words[(i as i32 % 29) as usize];
+            |i, triples| triples[i % 31][0] * triples[i / 7][2] + triples[i % triples.len()][1];
+            |i, triples| triples[(i as u32 % 31) as usize][i % 3];
+            |i, bytes| bytes[i % 31][0] as u64 * bytes[(i as u16 % 1001) as usize][2] as u64;
+            |i, words| words[(i / 7).div_ceil(3)] + words[i - i / 31 * 31] + words[(i as i64 - 900).rem_euclid(31) as usize];
+            |i, words| words[i % 1024] + 3 * words[i / 8] + 5 * words[(i >> 5) & 127] + 7 * words[(i & 0x1f0) | 1];
+            |i, triples| triples[i % 512][0] + triples[i / 16 % 64 * 3][2] + triples[(i * i) % 1024][1];
+            |i, words| words[i.min(700)] + 3 * words[i.clamp(600, 1400)] + 5 * words[1400_usize.saturating_sub(i)];
+            |i, triples| triples[i.abs_diff(300) / 8][0] + triples[if i < 600 { i } else { i / 8 }][2];
+            |i, words| words[(i * 3 / 2) as u8 as usize] + 3 * words[((i * 3) as u8 as i8 as isize + 128) as usize];
+        }
     }
 
     fn u32_items(exec) { row::<u32, u32>(exec)? }

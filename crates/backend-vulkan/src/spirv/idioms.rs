@@ -8,7 +8,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use granum_core::ir::Binary::{Add, And, Div, Le, Lt, Min, Mul, MulHigh, Rem, Shl, Sub, Xor};
+use granum_core::ir::Binary::{Add, And, Div, Le, Lt, Min, Mul, MulHigh, Or, Rem, Shl, Sub};
 use granum_core::ir::Scalar::U64;
 use granum_core::ir::{Constant, Operand, Operation, Program, Statement};
 
@@ -104,7 +104,7 @@ impl Hider {
             {
                 let (ty, a) = (self.editor.program.type_of(a), self.veil(a, list));
                 let result = self.editor.compute(ty, Operation::Binary(op, a, b), list);
-                Operation::Binary(Xor, result, self.editor.hidden(Constant::new(ty, 0)))
+                self.veiling(result)
             }
             Operation::Binary(op @ (Mul | MulHigh | Lt | Le), a, b) => {
                 let is_idiom = if op.is_comparison() { Self::tests_carry } else { Self::selects };
@@ -143,8 +143,13 @@ impl Hider {
 
     /// The same integer, which the driver cannot trace back.
     fn veil(&mut self, operand: Operand, list: &mut Vec<Statement>) -> Operand {
-        let ty = self.editor.program.type_of(operand);
-        let zero = self.editor.hidden(Constant::new(ty, 0));
-        self.editor.compute(ty, Operation::Binary(Xor, operand, zero), list)
+        let (ty, veiling) = (self.editor.program.type_of(operand), self.veiling(operand));
+        self.editor.compute(ty, veiling, list)
+    }
+
+    /// A value may be veiled twice, so this is no exclusive or, which would then cancel.
+    fn veiling(&mut self, operand: Operand) -> Operation {
+        let zero = Constant::new(self.editor.program.type_of(operand), 0);
+        Operation::Binary(Or, operand, self.editor.hidden(zero))
     }
 }
