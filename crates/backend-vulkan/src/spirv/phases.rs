@@ -13,7 +13,7 @@ use granum_core::ir::{
 use super::rewrite::{Editor, rewrite};
 
 /// A unit has registers enough for this many threads, whatever they keep.
-const ROOMY_THREADS: u32 = 512;
+const ROOMY_THREADS: u32 = 256;
 
 /// The same program, in that form if it asks for more threads on a unit: deriving costs a little.
 pub(super) fn keep_apart(mut program: Program) -> Program {
