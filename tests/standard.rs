@@ -249,7 +249,10 @@ suite! {
 
     fn bytes_are_counted_at_any_alignment(exec) {
         let len = if is_reduced(exec) { 70_001 } else { 20_000_003 };
-        let keys: Vec<i8> = samples(&mut rng(8), len);
+        let mut keys: Vec<i8> = samples(&mut rng(8), len);
+        keys[1000..60_000].sort_unstable();
+        keys[60_000..65_000].fill(9);
+        keys[62_001] = -90;
         let (x, mut counts) = (View::from_slice(exec, "x", &keys)?, View::<u32, 1, _>::zeros(exec, "counts", [7])?);
         for part in [0..0, 3..9, 5..40, 0..len, 17..len - 2] {
             histogram(exec, x.slice(part.clone())?, -100..=39, &mut counts)?;

@@ -125,6 +125,10 @@ impl Ratio {
     #[inline]
     fn times<T: Integer>(self, factor: T) -> u64 {
         let (factor, (high, low)) = (factor.cast::<u64>(), self.fraction);
+        if __target!(T::BITS <= u32::BITS && self.whole == 0 && high as u32 == 0, false) {
+            // A range of a power of two, which a CPU's loop then bins with one product.
+            return (factor * (high >> 32)) >> 32;
+        }
         let part = if T::BITS <= u32::BITS {
             (factor * (high >> 32) + ((factor * (high as u32 as u64)) >> 32)) >> 32
         } else {

@@ -5,8 +5,10 @@ use granum::{DeviceType, ExecutionSpace, Integer, Kernel, Properties, Result, de
 
 use super::{BYTE_VALUES, Binning, Call, LABEL, Totals};
 use crate::access::{Sink, Source};
+use crate::cache;
 use crate::standard::tuning::{
-    HOST_BYTE_COPIES, HOST_COPIES, HOST_KEY_BATCH, HOST_KEYS_MIN, HOST_PRIVATE_COUNTERS,
+    HOST_BYTE_COPIES, HOST_COPIES, HOST_KEY_BATCH, HOST_KEYS_AHEAD, HOST_KEYS_MIN,
+    HOST_PRIVATE_COUNTERS,
 };
 
 /// The counters in a cache line.
@@ -85,12 +87,19 @@ impl Tables {
             let mut counters = [0_usize; HOST_KEY_BATCH];
             while first < end {
                 let len = HOST_KEY_BATCH.min(end - first);
+                __target!(expect(&keys, first + HOST_KEYS_AHEAD), ());
+                let (mut any, mut all) = (0, usize::MAX);
                 for offset in 0..len {
                     let bin = binner.call(keys.get(first + offset)).min(bins);
                     counters[offset] = (bin << shift) + (offset & (copies - 1));
+                    (any, all) = (any | bin, all & bin);
                 }
-                for offset in 0..len {
-                    *table.offset(counters[offset]).as_mut() += 1;
+                if any == all {
+                    *table.offset(any << shift).as_mut() += len;
+                } else {
+                    for offset in 0..len {
+                        *table.offset(counters[offset]).as_mut() += 1;
+                    }
                 }
                 first += len;
             }
@@ -110,6 +119,13 @@ impl Tables {
     }
 }
 
+/// Asks for a batch of keys, which need not exist, so that memory is busy while others are counted.
+#[inline(always)]
+fn expect<S: Source>(keys: &S, first: usize) {
+    let per_line = (cache::LINE / size_of::<S::Item>().max(1)).max(1);
+    (0..HOST_KEY_BATCH).step_by(per_line).for_each(|at| cache::prefetch_item(keys, first + at));
+}
+
 /// # Safety
 ///
 /// There are `len` bytes, and the caller has [`HOST_BYTE_COPIES`] rows of counters to itself.
@@ -117,18 +133,26 @@ impl Tables {
 #[inline]
 unsafe fn count_values(bytes: Pointer<u8>, len: usize, counters: Pointer<usize>) {
     // SAFETY: the caller vouches for both.
-    let count = |index: usize, copy: usize| unsafe {
-        *counters
-            .offset(copy * BYTE_VALUES + usize::from(*bytes.offset(index).as_ref()))
-            .as_mut() += 1;
+    let byte = |index: usize| unsafe { *bytes.offset(index).as_ref() };
+    // SAFETY: as above.
+    let count = |value: u8, copy: usize, times: usize| unsafe {
+        *counters.offset(copy * BYTE_VALUES + usize::from(value)).as_mut() += times;
     };
-    for group in 0..len / HOST_BYTE_COPIES {
-        for copy in 0..HOST_BYTE_COPIES {
-            count(group * HOST_BYTE_COPIES + copy, copy);
+    for batch in 0..len / HOST_KEY_BATCH {
+        let (first, end) = (batch * HOST_KEY_BATCH, (batch + 1) * HOST_KEY_BATCH);
+        let value = byte(first);
+        if value == byte(end - 1) && (first..end).fold(0, |any, at| any | (byte(at) ^ value)) == 0 {
+            count(value, 0, HOST_KEY_BATCH);
+            continue;
+        }
+        for group in 0..HOST_KEY_BATCH / HOST_BYTE_COPIES {
+            for copy in 0..HOST_BYTE_COPIES {
+                count(byte(first + group * HOST_BYTE_COPIES + copy), copy, 1);
+            }
         }
     }
-    for index in len - len % HOST_BYTE_COPIES..len {
-        count(index, 0);
+    for index in len - len % HOST_KEY_BATCH..len {
+        count(byte(index), 0, 1);
     }
 }
 
