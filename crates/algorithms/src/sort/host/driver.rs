@@ -11,7 +11,8 @@ use super::rows::Rows;
 use super::splitter::Splitter;
 use super::tuning::{
     BUCKET_BITS, BUCKET_ITEMS, BUCKETS_PER_THREAD, CHEAP_BUCKET_BITS, CHUNK_ITEMS,
-    CHUNKS_PER_THREAD, LARGE_BUCKET_ITEMS, LEAF_MAX, PARALLEL_MIN, TASK_MIN,
+    CHUNKS_PER_THREAD, EQUAL_PARALLEL_MIN, LARGE_BUCKET_ITEMS, LEAF_MAX, PARALLEL_MIN,
+    PROBED_ITEMS, TASK_MIN,
 };
 
 /// Where some items are, where they must end up, and room to work in.
@@ -102,20 +103,31 @@ impl Sorter<'_> {
         let bucket = |index: usize| {
             Buffers { source: target, ..buffers }.slice(starts[index]..starts[index + 1])
         };
-        let is_large = |bucket: &Buffers| {
-            self.threads() > 1
-                && bucket.source.len > (source.len / self.threads()).max(PARALLEL_MIN)
-        };
+        // SAFETY: the target holds the items.
+        let is_large = |&index: &usize| unsafe { self.is_large(bucket(index).source, source.len) };
+        let large: Vec<_> = (0..buckets).filter(is_large).collect();
         self.for_each(buckets, &|index| {
-            if !is_large(&bucket(index)) {
+            if !large.contains(&index) {
                 // SAFETY: buckets are apart from each other, and their items are in the target.
                 unsafe { self.alone().sort(bucket(index)) };
             }
         });
-        for large in (0..buckets).map(bucket).filter(is_large) {
+        for index in large {
             // SAFETY: as above.
-            unsafe { self.sort(large) };
+            unsafe { self.sort(bucket(index)) };
         }
+    }
+
+    /// Whether all threads should share a bucket of so many `items` in all.
+    ///
+    /// # Safety
+    ///
+    /// The bucket is readable.
+    unsafe fn is_large(self, bucket: Rows, items: usize) -> bool {
+        // SAFETY: the caller's promise, and it is only called for a bucket that long.
+        let looks_equal = || unsafe { self.alone().range(bucket.slice(0..PROBED_ITEMS)).is_none() };
+        bucket.len > (items / self.threads()).max(PARALLEL_MIN)
+            && !(bucket.len < EQUAL_PARALLEL_MIN && looks_equal())
     }
 
     /// The range of the codes, if they differ.

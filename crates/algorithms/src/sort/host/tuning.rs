@@ -19,6 +19,10 @@ pub const RANK_STEP: usize = 256;
 
 /// The fewest items that several threads share.
 pub const PARALLEL_MIN: usize = 1 << 13;
+/// The same for a bucket whose keys seem equal, and so need only a copy.
+pub const EQUAL_PARALLEL_MIN: usize = 1 << 16;
+/// The keys that are looked at to tell.
+pub const PROBED_ITEMS: usize = 32;
 /// The fewest items that are worth a task.
 pub const TASK_MIN: usize = 1 << 10;
 /// Threads get several chunks each, to even out their speeds, once chunks are this long.
