@@ -10,13 +10,10 @@ use granum::{DeviceKind, DeviceType, Properties, Team, device, spin_wait};
 /// Polls that take a GPU far longer than any task.
 const PATIENCE: u32 = 1 << 16;
 
-/// The patience where no team is ever set aside.
-pub(crate) const ENDLESS: u32 = u32::MAX;
-
 /// The polls after which a team leaves. Emulators get few, so that their teams both stay and leave.
 pub(crate) fn patience(device: &Properties) -> u32 {
     match (device.forward_progress, device.kind) {
-        (true, _) => ENDLESS,
+        (true, _) => u32::MAX,
         (false, DeviceKind::Emulated) => PATIENCE.isqrt(),
         (false, _) => PATIENCE,
     }

@@ -56,7 +56,8 @@ pub trait Device: Send + Sync {
 
     /// What kernels are lowered for.
     fn target(&self) -> Target {
-        Target::new(self.properties().warp_width as u32)
+        let &Properties { warp_width, forward_progress, .. } = self.properties();
+        Target { forward_progress, ..Target::new(warp_width as u32) }
     }
 
     /// The most bytes in a launch's argument block.

@@ -22,7 +22,8 @@ pub(crate) fn target(subgroup_size: u32, floats: Floats) -> Target {
         (false, true) => |ty| (ty == Scalar::F32).then(|| software_mul_add(ty)),
         (false, false) => |ty| Some(software_mul_add(ty)),
     };
-    Target { subgroup_size, math: |function, ty| Some(library(function, ty)), mul_add }
+    let math = |function, ty| Some(library(function, ty));
+    Target { subgroup_size, forward_progress: false, math, mul_add }
 }
 
 /// The function of this name for the type `$ty`. The arguments only stand for its parameters.

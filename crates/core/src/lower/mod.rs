@@ -45,6 +45,8 @@ pub(crate) use value::{BRAIN_HALF, HALF, RANGE, VIEW, Value};
 pub struct Target {
     /// Lanes in a hardware warp: a power of two up to 64.
     pub subgroup_size: u32,
+    /// [`Properties::forward_progress`](crate::Properties::forward_progress).
+    pub forward_progress: bool,
     /// The device function, made with [`callee!`](crate::callee), to inline in place of a maths
     /// operation on this type, if the device has no good one of its own.
     pub math: fn(Math, Scalar) -> Option<Callee>,
@@ -53,9 +55,9 @@ pub struct Target {
 }
 
 impl Target {
-    /// A device with this subgroup size that has every maths function.
+    /// A device with this subgroup size that has every maths function, and whose teams never stall.
     pub fn new(subgroup_size: u32) -> Self {
-        Self { subgroup_size, math: |_, _| None, mul_add: |_| None }
+        Self { subgroup_size, forward_progress: true, math: |_, _| None, mul_add: |_| None }
     }
 }
 

@@ -9,7 +9,7 @@ use super::builder::reached;
 use super::cell::CellId;
 use super::place::Place;
 use super::scratch::SCRATCH_ALIGN;
-use super::value::{u32_constant, usize_constant};
+use super::value::{constant, u32_constant, usize_constant};
 use super::{Flow, Grid, Lowerer, Value};
 use crate::TeamShape;
 use crate::ir::{
@@ -264,6 +264,10 @@ pub(crate) fn vector_width(lowerer: &mut Lowerer, _: &[Value]) -> Flow<Value> {
 /// The hardware's warp width.
 pub(crate) fn subgroup_size(lowerer: &mut Lowerer, _: &[Value]) -> Flow<Value> {
     Ok(Value::Scalar(usize_constant(lowerer.target.subgroup_size as usize)))
+}
+
+pub(crate) fn forward_progress(lowerer: &mut Lowerer, _: &[Value]) -> Flow<Value> {
+    Ok(Value::Scalar(constant(Scalar::Bool, lowerer.target.forward_progress.into())))
 }
 
 /// `group.map(f)`: a `Private` is an array with an element for each of the group's slots.

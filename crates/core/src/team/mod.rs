@@ -111,6 +111,16 @@ impl Lane {
     }
 }
 
+#[device]
+impl Team {
+    /// Whether a team that has started keeps running while another waits for it:
+    /// [`Properties::forward_progress`](crate::Properties::forward_progress), as a constant.
+    #[intrinsic(lower::team::forward_progress)]
+    pub fn has_forward_progress(self) -> bool {
+        true
+    }
+}
+
 impl Team {
     /// Team `rank` of `count`, for a backend that runs native code.
     ///

@@ -14,7 +14,6 @@ use super::pass::Round;
 use super::tuning::{LEDGER_DIVISOR, LOOK_BACK};
 use crate::access::Source;
 use crate::sort::RadixKey;
-use crate::stage::ENDLESS;
 
 /// The bits of a ledger's word that hold a count. The other two say what it counts.
 const COUNT_BITS: u32 = 30;
@@ -38,6 +37,8 @@ struct Ledger {
     radix: u32,
     own_tag: u32,
     prefix_tag: u32,
+    /// Whether teams may be set aside. A constant.
+    may_stall: bool,
     patience: u32,
 }
 
@@ -64,7 +65,7 @@ impl Ledger {
     ) -> u32 {
         let (mut before, mut unread, mut polls) = (0, tile, 0);
         'search: while unread > 0 {
-            if polls > self.patience {
+            if self.may_stall && polls > self.patience {
                 unread -= 1;
                 (before, polls) = (before + recount(unread), 0);
                 continue;
@@ -106,6 +107,7 @@ pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
     (is_retry, patience): (bool, u32),
 ) {
     let (bits, size, tiles) = (digit_bits(team, BITS), team.size() * N, job.tiles as u32);
+    let may_stall = !team.has_forward_progress();
     // SAFETY: a ticket names one tile of a stage, and each stage follows the one before. The counts
     // of the place and of the earlier tiles give each tile and digit its own room. No tile's keys
     // change before all tiles of its pass are done.
@@ -114,7 +116,7 @@ pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
         for index in 0..round.steps {
             let stage = job.stage(is_retry, index, tiles);
             // Only a team that never leaves may hold a ticket while it waits.
-            let mut ticket = if patience == ENDLESS { stage.taken.fetch_add(1) } else { 0 };
+            let mut ticket = if may_stall { 0 } else { stage.taken.fetch_add(1) };
             if ticket >= tiles {
                 continue;
             }
@@ -131,10 +133,11 @@ pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
                 radix: 1 << bits,
                 own_tag: tag(1),
                 prefix_tag: tag(2),
+                may_stall,
                 patience,
             };
             let before = job.stage(is_retry, index.max(1) - 1, tiles);
-            if patience != ENDLESS {
+            if may_stall {
                 if index > 0 && !before.ends(team, patience) {
                     return;
                 }
