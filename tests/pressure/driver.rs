@@ -1,6 +1,7 @@
 //! A GPU's own driver, with its allocations under the [`meter`].
 
 use std::marker::PhantomData;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, Weak};
 
@@ -14,6 +15,8 @@ use granum_gpu::driver::{Buffer, Device, Driver, Function, Placement, Queue};
 use crate::meter;
 
 static BUFFERS: Mutex<Vec<(Weak<dyn Buffer>, usize)>> = Mutex::new(Vec::new());
+/// The programs that have been loaded.
+pub static LOADS: AtomicUsize = AtomicUsize::new(0);
 
 /// The chosen GPU. The CPU has its turn in the build without GPUs.
 pub fn open() -> Result<Option<AnyGpu>> {
@@ -95,6 +98,7 @@ impl Device for MeteredDevice {
         source: &[u8],
         binary: &[u8],
     ) -> Result<Arc<dyn Function>> {
+        LOADS.fetch_add(1, SeqCst);
         // SAFETY: the caller's promise.
         unsafe { self.0.load(program, source, binary) }
     }

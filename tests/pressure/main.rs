@@ -44,3 +44,27 @@ fn increment(exec: &Space, x: &mut View<u32, 1, Memory>) -> Result<()> {
 }
 
 type Memory = <Space as granum::space::Backend>::Memory;
+
+#[cfg(any(feature = "cuda", feature = "hip", feature = "vulkan"))]
+#[test]
+fn prepared_kernels_are_loaded_once_and_wait_for_their_launches() -> Result<()> {
+    alone(|exec| {
+        let mut x = View::<u32, 1, _>::zeros(exec, "x", [1])?;
+        let (total, teams) = (x.atomic(), || Teams::new(3, 32));
+        let ones = kernel!(|team: Team| _ = team.single(|| total.fetch_add(0, 1)));
+        let tens = kernel!(|team: Team| _ = team.single(|| total.fetch_add(0, 10)));
+        let too_wide = || Teams::new(1, 1 << 20);
+        let loads = || driver::LOADS.load(std::sync::atomic::Ordering::SeqCst);
+        let before = loads();
+        let launches = [teams().upcoming(exec, ones)?, teams().upcoming(exec, tens)?];
+        exec.prepare(launches.into_iter().chain(too_wide().upcoming(exec, ones)));
+        assert_eq!(loads() - before, 2);
+        exec.parallel_for(teams(), ones)?;
+        exec.parallel_for(teams(), tens)?;
+        exec.prepare(launches);
+        assert_eq!(loads() - before, 2);
+        assert!(matches!(exec.parallel_for(too_wide(), ones), Err(Error::Unsupported { .. })));
+        assert_eq!(x.to_vec()?, [33]);
+        Ok(())
+    })
+}

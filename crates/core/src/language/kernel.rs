@@ -63,7 +63,8 @@ pub struct Entry(fn() -> (Type, Callee));
 
 impl Entry {
     /// The entry of `K`. This instantiates no native code.
-    #[inline(always)]
+    // Inlined, it could have another key at each call.
+    #[inline(never)]
     pub fn of<Args, K: Kernel<Args>>() -> Self {
         Self(|| {
             let slot = Slot::NEW;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Graph, Prefix, TeamShape};
-use crate::language::Environment;
+use crate::language::{Entry, Environment};
+use crate::lower::Grid;
 use crate::memory::{Allocation, Arena, MemorySpace, Region};
 use crate::{Kernel, Operator, Plain, Properties, Result, Team, Workers};
 
@@ -112,6 +113,22 @@ pub unsafe trait Backend: Clone + Send + Sync + 'static {
         kernel: impl Kernel<(Team,), Output = ()>,
     ) -> Result<()>;
 
+    /// Compiles side by side those of the `launches` that it has yet to compile, which would
+    /// otherwise each wait in turn. It launches nothing, and leaves errors for them to report.
+    ///
+    /// ```
+    /// # use granum::prelude::*;
+    /// # let exec = Rayon::new();
+    /// let (teams, first, second) = (Teams::new(8, 64), kernel!(|_| {}), kernel!(|_| {}));
+    /// exec.prepare([teams.clone().upcoming(&exec, first)?, teams.clone().upcoming(&exec, second)?]);
+    /// exec.parallel_for(teams.clone(), first)?;
+    /// exec.parallel_for(teams, second)?;
+    /// # Ok::<(), granum::Error>(())
+    /// ```
+    fn prepare(&self, launches: impl IntoIterator<Item = Upcoming>) {
+        _ = launches;
+    }
+
     /// The workspace that a reduction of `len` values of type `V` needs.
     fn reduce_workspace<V: Plain>(&self, len: usize) -> usize;
 
@@ -169,6 +186,17 @@ pub unsafe trait Backend: Clone + Send + Sync + 'static {
     /// Runs the strategy that suits this space, [`steady`](crate::memory::steady). The other is not
     /// even compiled.
     fn dispatch<S: Strategy<Self>>(&self, strategy: S) -> S::Output;
+}
+
+/// What [`Backend::prepare`] needs to know of a launch: see [`Teams::upcoming`](super::Teams::upcoming).
+#[derive(Clone, Copy, Debug)]
+pub struct Upcoming {
+    /// Its label.
+    pub label: &'static str,
+    /// The kernel that the backend will be given.
+    pub entry: Entry,
+    /// How it will be launched.
+    pub grid: Grid,
 }
 
 /// The items of a reduction or a scan, and how they combine.

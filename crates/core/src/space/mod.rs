@@ -12,7 +12,7 @@ mod split;
 mod teams;
 mod work;
 
-pub use backend::{Backend, HostLauncher, Reduction, Strategy};
+pub use backend::{Backend, HostLauncher, Reduction, Strategy, Upcoming};
 pub use graph::{Graph, Replay};
 pub use md_range::MdRange;
 pub use pieces::{Chunks, Columns, Rows, Tiles};

@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use super::policy::Destination;
 use super::shape::{Lanes, Wishes};
-use super::{Backend, Plan, Policy, Reduction, Split, Work};
+use super::{Backend, Plan, Policy, Reduction, Split, TeamShape, Upcoming, Work};
+use crate::language::Entry;
+use crate::lower::Grid;
 use crate::reducer::Partial;
 use crate::team::scratch::{Request, Requests};
-use crate::{Kernel, Plain, Reducer, Result, Team, View, device, kernel};
+use crate::{Kernel, Plain, Properties, Reducer, Result, Team, View, device, kernel};
 
 /// A launch in [`Team`]s: Kokkos's `TeamPolicy`. See the [`team`](crate::team) module.
 #[derive(Clone, Debug)]
@@ -103,6 +105,48 @@ impl<I, P> WithTeam for (I, P) {
     }
 }
 
+impl<W, S> Teams<W, S>
+where
+    W: Work<Args: WithTeam>,
+    S: Requests<<W::Args as WithTeam>::Output>,
+{
+    /// Describes `exec.parallel_for(self, kernel)` to [`prepare`](Backend::prepare).
+    ///
+    /// # Errors
+    ///
+    /// Those that the launch would give for its views' extents and its teams' shape.
+    #[inline]
+    pub fn upcoming(
+        self,
+        exec: &impl Backend,
+        kernel: impl Kernel<S::Output, Output = ()>,
+    ) -> Result<Upcoming> {
+        fn entry_of<K: Kernel<(Team,)>>(_: K) -> Entry {
+            Entry::of::<(Team,), K>()
+        }
+        let label = kernel.label();
+        let (_, shape, each) = self.resolve(exec.properties(), label, kernel)?;
+        Ok(Upcoming { label, entry: entry_of(each), grid: Grid::Teams(shape) })
+    }
+
+    /// The number of teams, their shape, and what each runs.
+    #[inline]
+    fn resolve<K: Kernel<S::Output, Output = ()>>(
+        self,
+        device: &Properties,
+        label: &'static str,
+        kernel: K,
+    ) -> Result<(usize, TeamShape, impl Kernel<(Team,), Output = ()> + use<W, S, K>)> {
+        let (plan, requests) = (self.work.plan()?, self.requests);
+        let shape = self.wishes.shape(label, device, plan.count())?;
+        // SAFETY: each team's rank comes once, and the shape has room for the requests.
+        let each = kernel!(|team: Team| unsafe {
+            kernel.run(requests.allot(team, plan.arguments(team.rank()).with_team(team)));
+        });
+        Ok((plan.count(), shape, each))
+    }
+}
+
 impl<W, S> Policy for Teams<W, S>
 where
     W: Work<Args: WithTeam>,
@@ -117,13 +161,8 @@ where
         label: &'static str,
         kernel: impl Kernel<Self::Args, Output = ()>,
     ) -> Result<()> {
-        let (plan, requests) = (self.work.plan()?, self.requests);
-        let shape = self.wishes.shape(label, exec.properties(), plan.count())?;
-        // SAFETY: each team's rank comes once, and the shape has room for the requests.
-        let each = kernel!(|team: Team| unsafe {
-            kernel.run(requests.allot(team, plan.arguments(team.rank()).with_team(team)));
-        });
-        exec.launch_teams(label, plan.count(), shape, each)
+        let (count, shape, each) = self.resolve(exec.properties(), label, kernel)?;
+        exec.launch_teams(label, count, shape, each)
     }
 
     fn reduce<T, R: Reducer<T>, D: Destination<R::Operator>>(

@@ -88,6 +88,12 @@ impl Kernels {
 }
 
 impl Context {
+    /// The program known by `key`, if it is loaded.
+    #[inline]
+    pub fn find(&self, key: Key) -> Option<&'static Compiled> {
+        self.kernels.by_key.read().get(&key).copied()
+    }
+
     /// The program known by `key`, which `lower` makes the first time.
     ///
     /// # Errors
@@ -100,13 +106,12 @@ impl Context {
         label: &str,
         lower: &dyn Fn() -> Result<Program>,
     ) -> Result<&'static Compiled> {
-        let find = || self.kernels.by_key.read().get(&key).copied();
-        if let Some(kernel) = find() {
+        if let Some(kernel) = self.find(key) {
             return Ok(kernel);
         }
         let turn = Arc::clone(self.kernels.turns.lock().entry(key).or_default());
         let _turn = turn.lock();
-        find().map_or_else(|| self.load(key, label, lower()?), Ok)
+        self.find(key).map_or_else(|| self.load(key, label, lower()?), Ok)
     }
 
     #[cold]

@@ -3,6 +3,7 @@
 use granum_core::ir::Program;
 use granum_core::language::Entry;
 use granum_core::lower::{Grid, lower};
+use granum_core::space::Upcoming;
 use granum_core::{Error, Kernel, Result, TeamShape};
 
 use super::arguments::Arguments;
@@ -50,6 +51,24 @@ impl Instance {
         let Arguments { words, uses, .. } = arguments;
         // SAFETY: the block and the uses are what the kernel of that entry packs.
         unsafe { self.launch(kernel, count, teams, bytemuck::cast_slice_mut(words), uses) }
+    }
+
+    /// [`Backend::prepare`](granum_core::space::Backend::prepare).
+    pub(super) fn prepare(&self, launches: &mut dyn Iterator<Item = Upcoming>) {
+        let key =
+            |launch: &Upcoming| Key::new(launch.entry.key(), launch.grid.class(), launch.label);
+        let new: Vec<_> = launches.filter(|at| self.context().find(key(at)).is_none()).collect();
+        if new.len() < 2 {
+            return;
+        }
+        std::thread::scope(|scope| {
+            for launch @ &Upcoming { label, entry, grid } in &new {
+                let lower = move || self.lower(label, entry, grid);
+                let compile = move || _ = self.context().kernel(key(launch), label, &lower);
+                // Without a thread, the launch compiles it.
+                _ = std::thread::Builder::new().spawn_scoped(scope, compile);
+            }
+        });
     }
 
     fn lower(&self, label: &str, entry: Entry, grid: Grid) -> Result<Program> {

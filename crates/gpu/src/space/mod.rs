@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use granum_core::lower::Grid;
 use granum_core::memory::{Access, Allocation, Pointer, Region, steady};
-use granum_core::space::{Backend, Graph, Reduction, Strategy};
+use granum_core::space::{Backend, Graph, Reduction, Strategy, Upcoming};
 use granum_core::view::CopyFrom;
 use granum_core::{
     Error, Kernel, MemorySpace, Operator, Plain, Prefix, Properties, Result, Team, TeamShape,
@@ -184,6 +184,10 @@ unsafe impl<D: Family> Backend for Gpu<D> {
         kernel: impl Kernel<(Team,), Output = ()>,
     ) -> Result<()> {
         self.instance.launch_kernel(label, Grid::Teams(shape), teams, &kernel)
+    }
+
+    fn prepare(&self, launches: impl IntoIterator<Item = Upcoming>) {
+        self.instance.prepare(&mut launches.into_iter());
     }
 
     fn reduce_workspace<V: Plain>(&self, len: usize) -> usize {

@@ -168,7 +168,7 @@ unsafe fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, 
     let min_stride = if cuts > 0 { capacity.div_ceil(STRIDE_DIVISOR) } else { capacity };
     let [capacity, min_stride, max_stride] = [capacity, min_stride, max_stride].map(|n| n as u32);
     let limits = Limits { capacity, min_stride, max_stride };
-    // SAFETY: it is the job's first kernel, and one team is the last.
+    // SAFETY: it is the job's first kernel, and one team is the last. Each has the geometry's teams.
     let count = kernel!("sort: count", |team: Team| unsafe {
         let bits = geometry::digit_bits(team, BITS);
         let levels = Levels::sample(team, job.keys.source.at(0), job.len(), bits);
@@ -176,53 +176,54 @@ unsafe fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, 
             plan::make(team, &job, (levels, limits));
         }
     });
-    exec.parallel_for(geometry.count.policy(), count)?;
-    // SAFETY: the count comes before.
-    unsafe { round::<K, V, BITS, N>(exec, job, geometry, false) }?;
-    if cuts == 0 {
-        return Ok(());
-    }
+    let patience = stage::patience(exec.properties());
+    // SAFETY: the count or, if it is the retry, the finish comes before.
+    let onesweep = |is_retry: bool| {
+        kernel!("sort: passes", |team: Team| unsafe {
+            onesweep::round::<K, V, BITS, N>(team, &job, (is_retry, patience));
+        })
+    };
+    // SAFETY: as above.
+    let chunked = |is_retry: bool| {
+        kernel!("sort: chunked passes", |team: Team| unsafe {
+            chunked::round::<K, V, BITS, N>(team, &job, (is_retry, patience));
+        })
+    };
     // SAFETY: the first round comes before, and each number comes once.
     let cut = kernel!("sort: cut", |number: usize| unsafe { finish::cut(&job, number) });
-    exec.parallel_for(0..cuts, cut)?;
-    if geometry.is_streamed {
-        // SAFETY: the cuts come before, and the launch is the geometry's.
-        let finish = kernel!("sort: streamed finish", |team: Team| unsafe {
-            finish::finish::<K, V, BITS, N>(team, &job, Turn::Streamed);
-        });
-        exec.parallel_for(geometry.finish.policy(), finish)?;
-    }
+    // SAFETY: the cuts come before.
+    let streamed = kernel!("sort: streamed finish", |team: Team| unsafe {
+        finish::finish::<K, V, BITS, N>(team, &job, Turn::Streamed);
+    });
     // SAFETY: as above.
-    let finish = kernel!("sort: finish", |team: Team| unsafe {
+    let held = kernel!("sort: finish", |team: Team| unsafe {
         finish::finish::<K, V, BITS, N>(team, &job, Turn::Held);
     });
-    exec.parallel_for(geometry.held_finish().policy(), finish)?;
-    // SAFETY: the finish comes before.
-    unsafe { round::<K, V, BITS, N>(exec, job, geometry, true) }
-}
 
-/// Launches a round.
-///
-/// # Safety
-///
-/// The geometry is the job's, and the count or, if it is the retry, the finish comes before.
-unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
-    exec: &impl ExecutionSpace,
-    job: Job<'_, K, V, K::Bits>,
-    geometry: &Geometry,
-    is_retry: bool,
-) -> Result<()> {
-    let patience = stage::patience(exec.properties());
-    if geometry.is_onesweep {
-        // SAFETY: the caller orders it, and the launch is the geometry's.
-        let passes = kernel!("sort: passes", |team: Team| unsafe {
-            onesweep::round::<K, V, BITS, N>(team, &job, (is_retry, patience));
-        });
-        return exec.parallel_for(geometry.pass.policy(), passes);
+    let (pass, has_finish) = (geometry.pass, cuts > 0);
+    let upcoming = [
+        Some(geometry.count.policy().upcoming(exec, count)),
+        geometry.is_onesweep.then(|| pass.policy().upcoming(exec, onesweep(false))),
+        (!geometry.is_onesweep).then(|| pass.policy().upcoming(exec, chunked(false))),
+        (has_finish && geometry.is_streamed)
+            .then(|| geometry.finish.policy().upcoming(exec, streamed)),
+        has_finish.then(|| geometry.held_finish().policy().upcoming(exec, held)),
+    ];
+    exec.prepare(upcoming.into_iter().flatten().flatten());
+
+    let round = |is_retry: bool| match geometry.is_onesweep {
+        true => exec.parallel_for(pass.policy(), onesweep(is_retry)),
+        false => exec.parallel_for(pass.policy(), chunked(is_retry)),
+    };
+    exec.parallel_for(geometry.count.policy(), count)?;
+    round(false)?;
+    if !has_finish {
+        return Ok(());
     }
-    // SAFETY: as above.
-    let passes = kernel!("sort: chunked passes", |team: Team| unsafe {
-        chunked::round::<K, V, BITS, N>(team, &job, (is_retry, patience));
-    });
-    exec.parallel_for(geometry.pass.policy(), passes)
+    exec.parallel_for(0..cuts, cut)?;
+    if geometry.is_streamed {
+        exec.parallel_for(geometry.finish.policy(), streamed)?;
+    }
+    exec.parallel_for(geometry.held_finish().policy(), held)?;
+    round(true)
 }
