@@ -142,6 +142,9 @@ pub unsafe fn round<K: RadixKey, V: Plain, const BITS: u32, const N: usize>(
                     return;
                 }
                 ticket = stage.taken.fetch_add(1);
+                if ticket >= tiles {
+                    continue;
+                }
             } else if index > 0 {
                 // Nothing here can fault, so this need not watch for that.
                 team.single(|| while before.done.load_acquire() < tiles {});
