@@ -25,12 +25,12 @@ pub const HOST_FIND_BLOCK: usize = 1 << 13;
 pub const HISTOGRAM_LANES: usize = 1024;
 /// The words of scratch memory for each of them.
 pub const SLOTS_PER_LANE: usize = 16;
-/// The vectors of keys of one byte that a lane loads before it counts any. If they are all one, it
-/// counts them at once.
+/// The vectors of keys of one byte that a lane loads before it counts any.
 pub const VECTOR_BATCH: usize = 2;
 /// The most teams that count on each compute unit.
 pub const HISTOGRAMS_PER_UNIT: usize = 2;
-/// The keys whose bins a CPU computes, in vectors, before it counts any.
+/// The keys whose bins a CPU computes, in vectors, before it counts any. If they are all in one,
+/// it counts them at once.
 pub const HOST_KEY_BATCH: usize = 128;
 /// How far ahead it asks for them.
 pub const HOST_KEYS_AHEAD: usize = 4 * HOST_KEY_BATCH;

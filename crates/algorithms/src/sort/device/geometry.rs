@@ -35,19 +35,16 @@ pub struct Problem {
     pub items: usize,
 }
 
-/// The teams of a finish. The library's own for long tiles get twice the lanes if only those hold
-/// the runs that two passes leave of uniform keys. They are a little slower, but save a pass or two.
-fn with_room_for_runs(device: &Properties, teams: Shape, problem: Problem) -> Shape {
-    let Problem { len, items, value_bytes, .. } = problem;
-    let (Shape { size, per_unit }, own) =
-        (teams, tuning::shapes(device, len, value_bytes > 0).finish);
-    let is_own =
-        tuning::has_long_tiles(device, len) && (size, per_unit) == (own.size, own.per_unit);
+/// The library's own `shapes` for long tiles of `items` a lane. The finish gets twice the lanes if only
+/// those hold the runs that two passes leave of uniform keys. They are a little slower, but save a pass
+/// or two.
+pub fn with_room_for_runs(device: &Properties, shapes: Shapes, len: usize, items: usize) -> Shapes {
+    let Shape { size, per_unit } = shapes.finish;
     let room = size * items - (size * items).div_ceil(STRIDE_DIVISOR);
     let reach = plan::reach((len >> (2 * DIGIT_BITS)) as f32, 1.0) as usize;
-    match is_own && (room..2 * room).contains(&reach) {
-        true => Shape { size: 2 * size, per_unit: per_unit / 2 },
-        false => teams,
+    match tuning::has_long_tiles(device, len) && (room..2 * room).contains(&reach) {
+        true => Shapes { finish: Shape { size: 2 * size, per_unit: per_unit / 2 }, ..shapes },
+        false => shapes,
     }
 }
 
@@ -110,7 +107,7 @@ impl Geometry {
         if self.is_streamed { self.cuts } else { 0 }
     }
 
-    /// Divides `problem`, with teams no larger than `shapes`, but see [`with_room_for_runs`].
+    /// Divides `problem`, with teams no larger than `shapes`.
     pub fn new(device: &Properties, problem: Problem, shapes: Shapes) -> Result<Self> {
         let Problem { len, code_bits, is_real, key_bytes, value_bytes, most_digit_bits, items } =
             problem;
@@ -135,7 +132,7 @@ impl Geometry {
             let offsets = size_of::<usize>() << bits(size);
             size * items * (key_bytes + value_bytes) + rank_bytes(size) + offsets
         })?;
-        let finish = fit(with_room_for_runs(device, shapes.finish, problem), &|size| {
+        let finish = fit(shapes.finish, &|size| {
             let origin_bytes = if value_bytes == 0 { 0 } else { size_of::<tile_sort::Origin>() };
             let bins = size * bins::bin_words(items) * size_of::<u32>();
             size * items * (key_bytes + value_bytes + origin_bytes) + bins.max(rank_bytes(size))

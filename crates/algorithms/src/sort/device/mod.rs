@@ -33,7 +33,7 @@ use granum::memory::Arena;
 use granum::{ExecutionSpace, Plain, Result, Team, kernel};
 
 use self::finish::Turn;
-use self::geometry::{Geometry, Problem};
+use self::geometry::{Geometry, Problem, with_room_for_runs};
 use self::job::Job;
 use self::levels::Levels;
 use self::plan::Limits;
@@ -126,9 +126,10 @@ impl<E: ExecutionSpace, K: RadixKey, V: Plain> Tunable for Choice<'_, E, K, V> {
         let shapes = roomy.unwrap_or_else(|| tuning::shapes(device, len, size_of::<V>() > 0));
         macro_rules! by_device {
             ($long:literal, $short:literal) => {
-                match roomy.is_some() || tuning::has_long_tiles(device, len) {
-                    true => self.with::<DIGIT_BITS, $long>(shapes),
-                    false => self.with::<DIGIT_BITS, $short>(shapes),
+                if roomy.is_some() || tuning::has_long_tiles(device, len) {
+                    self.with::<DIGIT_BITS, $long>(with_room_for_runs(device, shapes, len, $long))
+                } else {
+                    self.with::<DIGIT_BITS, $short>(shapes)
                 }
             };
         }

@@ -107,7 +107,7 @@ fn is_long(device: &Properties, len: usize) -> bool {
     len / device.compute_units >= LONG_TILE_ITEMS
 }
 
-/// Whether [`Shape::per_unit`] has an effect. Vulkan, where teams may stall, has no such bound.
+/// Whether [`Shape::per_unit`] bounds registers. Vulkan, where teams may stall, has no such bound.
 pub fn bounds_registers(device: &Properties) -> bool {
     device.forward_progress
 }
