@@ -178,14 +178,14 @@ unsafe fn launch<'a, E: ExecutionSpace, K: RadixKey, V: Plain, const BITS: u32, 
         }
     });
     let patience = stage::patience(exec.properties());
-    // SAFETY: the count or, if it is the retry, the finish comes before.
     let onesweep = |is_retry: bool| {
+        // SAFETY: the count or, if it is the retry, the finish comes before.
         kernel!("sort: passes", |team: Team| unsafe {
             onesweep::round::<K, V, BITS, N>(team, &job, (is_retry, patience));
         })
     };
-    // SAFETY: as above.
     let chunked = |is_retry: bool| {
+        // SAFETY: as above.
         kernel!("sort: chunked passes", |team: Team| unsafe {
             chunked::round::<K, V, BITS, N>(team, &job, (is_retry, patience));
         })
