@@ -167,12 +167,13 @@ suite! {
         let words: Vec<u64> = (0..1500).map(|i| i * i).collect();
         let triples: Vec<_> = words.iter().map(|&word| [word, word + 1, 3 * word]).collect();
         let bytes: Vec<_> = words.iter().map(|&word| [word as u8, 5, (word >> 8) as u8]).collect();
+        let mut wrong = Vec::new();
         macro_rules! check {
             ($(|$i:ident, $($table:ident),*| $item:expr;)*) => {$({
                 let expected: u64 = (0..10_007_usize).map(|$i| $item).sum();
                 $(let $table = View::from_slice(exec, "table", &$table)?;)*
                 let sum = exec.parallel_reduce(0..10_007, Sum, kernel!(|$i: usize| $item))?;
-                assert_eq!(sum, expected, "{}", stringify!($item));
+                wrong.extend((sum != expected).then_some((stringify!($item), sum, expected)));
             })*};
         }
         check! {
@@ -190,6 +191,7 @@ suite! {
             |i, triples| triples[i.abs_diff(300) / 8][0] + triples[if i < 600 { i } else { i / 8 }][2];
             |i, words| words[(i * 3 / 2) as u8 as usize] + 3 * words[((i * 3) as u8 as i8 as isize + 128) as usize];
         }
+        assert_eq!(wrong, []);
     }
 
     fn u32_items(exec) { row::<u32, u32>(exec)? }
