@@ -247,6 +247,21 @@ suite! {
         }
     }
 
+    fn bins_whose_width_is_a_power_of_two(exec) {
+        let mut keys: Vec<i32> = samples(&mut rng(9), 20_011);
+        keys.iter_mut().enumerate().for_each(|(at, key)| *key >>= at / 700 % 32);
+        keys[3000..5000].sort_unstable();
+        let x = View::from_slice(exec, "x", &keys)?;
+        for (bits, bins) in [(32, 1), (32, 2), (32, 1024), (20, 256), (9, 512), (9, 256)] {
+            let (low, high) = (i32::MIN >> (32 - bits), i32::MAX >> (32 - bits));
+            let mut counts = View::<u32, 1, _>::zeros(exec, "counts", [bins])?;
+            histogram(exec, &x, low..=high, &mut counts)?;
+            let inside = keys.iter().filter(|key| (low..=high).contains(key));
+            let even = inside.map(|key| (key.abs_diff(low) as usize * bins) >> bits);
+            assert_same(&counts.to_vec()?, &tally(bins, even), (bits, bins));
+        }
+    }
+
     fn bytes_are_counted_at_any_alignment(exec) {
         let len = if is_reduced(exec) { 70_001 } else { 20_000_003 };
         let mut keys: Vec<i8> = samples(&mut rng(8), len);

@@ -122,12 +122,18 @@ impl Ratio {
         }
     }
 
+    /// Whether multiplying a 32-bit integer by it drops some of its bits, but not all.
+    #[inline]
+    fn is_shift(self) -> bool {
+        self.whole == 0 && self.fraction.0.is_power_of_two() && self.fraction.0 > 1 << u32::BITS
+    }
+
     #[inline]
     fn times<T: Integer>(self, factor: T) -> u64 {
         let (factor, (high, low)) = (factor.cast::<u64>(), self.fraction);
-        if __target!(T::BITS <= u32::BITS && self.whole == 0 && high as u32 == 0, false) {
-            // A range of a power of two, which a CPU's loop then bins with one product.
-            return (factor * (high >> 32)) >> 32;
+        if __target!(T::BITS <= u32::BITS && self.is_shift(), false) {
+            // A CPU's loop then works in vectors of 32-bit lanes.
+            return u64::from(factor as u32 >> (high.leading_zeros() + 1));
         }
         let part = if T::BITS <= u32::BITS {
             (factor * (high >> 32) + ((factor * (high as u32 as u64)) >> 32)) >> 32

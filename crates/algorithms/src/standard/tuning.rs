@@ -31,13 +31,15 @@ pub const VECTOR_BATCH: usize = 2;
 pub const HISTOGRAMS_PER_UNIT: usize = 2;
 /// The keys whose bins a CPU computes, in vectors, before it counts any. If they are all in one,
 /// it counts them at once.
-pub const HOST_KEY_BATCH: usize = 128;
-/// How far ahead it asks for them.
+pub const HOST_KEY_BATCH: usize = 256;
+/// It asks for a line of later keys each time that it has counted this many.
+pub const HOST_KEY_GROUP: usize = 16;
+/// How much later they are.
 pub const HOST_KEYS_AHEAD: usize = 4 * HOST_KEY_BATCH;
-/// The most counters that a CPU thread spends on copies of a few bins, and the most copies.
-pub const HOST_COPIES: (usize, usize) = (2048, 8);
-/// A CPU thread's copies of the counter of each value of a byte.
-pub const HOST_BYTE_COPIES: usize = 4;
+/// A CPU thread's copies of each counter, so that equal keys close together do not wait for each other.
+pub const HOST_COPIES: usize = 4;
+/// The most bins that get such copies.
+pub const HOST_COPIED_BINS: usize = 512;
 /// The fewest keys that are worth a CPU thread's own counters.
 pub const HOST_KEYS_MIN: usize = 1 << 13;
 /// CPU threads share their counters if they would otherwise have more than the keys and than this.

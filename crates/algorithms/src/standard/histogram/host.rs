@@ -7,20 +7,23 @@ use super::{BYTE_VALUES, Binning, Call, LABEL, Totals};
 use crate::access::{Sink, Source};
 use crate::cache;
 use crate::standard::tuning::{
-    HOST_BYTE_COPIES, HOST_COPIES, HOST_KEY_BATCH, HOST_KEYS_AHEAD, HOST_KEYS_MIN,
+    HOST_COPIED_BINS, HOST_COPIES, HOST_KEY_BATCH, HOST_KEY_GROUP, HOST_KEYS_AHEAD, HOST_KEYS_MIN,
     HOST_PRIVATE_COUNTERS,
 };
 
 /// The counters in a cache line.
 const LINE: usize = 8;
 
-/// A table of counters for each task. It has a further bin for the keys that are in none, and
-/// copies of each bin, so that equal keys in a row do not wait for each other. Counters of the
-/// values of a byte follow, if the keys are such.
+/// The counters from one copy of those of a byte's values to the next. Equal values' lie in other
+/// cache sets.
+const VALUE_PITCH: usize = BYTE_VALUES + LINE;
+
+/// A table of counters for each task. It has a row for each copy, with a further bin for the keys
+/// that are in none. Rows for the values of a byte follow, if the keys are such.
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Tables {
     tasks: usize,
-    /// A power of two.
+    /// One, or [`HOST_COPIES`].
     copies: usize,
     table_len: usize,
 }
@@ -29,11 +32,12 @@ impl Tables {
     /// `None` if so many counters would cost more than they save.
     pub fn plan<T>(device: &Properties, keys: usize, bins: usize) -> Option<Self> {
         let tasks = (keys / HOST_KEYS_MIN).clamp(1, device.compute_units);
-        if bins.saturating_mul(tasks) > keys.max(HOST_PRIVATE_COUNTERS) {
+        let most = keys.clamp(HOST_PRIVATE_COUNTERS, u32::MAX as usize);
+        if bins.saturating_mul(tasks) > most {
             return None;
         }
-        let copies = 1 << (HOST_COPIES.0 / bins.max(1)).clamp(1, HOST_COPIES.1).ilog2();
-        let values = if size_of::<T>() == 1 { BYTE_VALUES * HOST_BYTE_COPIES } else { 0 };
+        let copies = if bins <= HOST_COPIED_BINS { HOST_COPIES } else { 1 };
+        let values = if size_of::<T>() == 1 { VALUE_PITCH * HOST_COPIES } else { 0 };
         Some(Self {
             tasks,
             copies,
@@ -60,7 +64,7 @@ impl Tables {
         let Call { binning, counts, mut arena } = call;
         let Binning { keys, binner, bins } = binning;
         let Self { tasks, copies, table_len } = self;
-        let (share, shift) = (keys.len().div_ceil(tasks), copies.ilog2());
+        let (share, pitch) = (keys.len().div_ceil(tasks), if copies > 1 { bins + 1 } else { 0 });
         // SAFETY: each task clears its table first.
         let tables = unsafe { arena.take::<usize>(self.len()) }?.into_raw();
         // SAFETY: each task has its own keys and table, and bins are cut to the table's.
@@ -71,36 +75,32 @@ impl Tables {
             }
             let (mut first, end) = (task * share, keys.len().min(task * share + share));
             if let Some(bytes) = binning.bytes() {
-                let values = table.offset((bins + 1) * copies);
-                count_values(bytes.offset(first), end.saturating_sub(first), values);
+                let values = Rows { first: table.offset((bins + 1) * copies), pitch: VALUE_PITCH };
+                while first < end {
+                    let byte = |offset: usize| usize::from(*bytes.offset(first + offset).as_ref());
+                    values.count(HOST_KEY_BATCH.min(end - first), byte, (&keys, first));
+                    first += HOST_KEY_BATCH;
+                }
                 for value in 0..BYTE_VALUES {
-                    let own = values.offset(value);
-                    let count = (0..HOST_BYTE_COPIES)
-                        .fold(0, |sum, copy| sum + *own.offset(copy * BYTE_VALUES).as_ref());
+                    let count = (0..HOST_COPIES)
+                        .fold(0, |sum, copy| sum + *values.at(copy, value).as_ref());
                     if count > 0 {
-                        let bin = binning.bin_of_byte(value as u8, own.cast()).min(bins);
-                        *table.offset(bin << shift).as_mut() += count;
+                        let bin = binning.bin_of_byte(value as u8, values.at(0, value).cast());
+                        *table.offset(bin.min(bins)).as_mut() += count;
                     }
                 }
                 return;
             }
-            let mut counters = [0_usize; HOST_KEY_BATCH];
+            // The plan has bounded the bins. Said here, it keeps the vectors' lanes narrow.
+            let outside = bins as u32 as usize;
+            let mut batch = [0_u32; HOST_KEY_BATCH];
             while first < end {
                 let len = HOST_KEY_BATCH.min(end - first);
-                __target!(expect(&keys, first + HOST_KEYS_AHEAD), ());
-                let (mut any, mut all) = (0, usize::MAX);
                 for offset in 0..len {
-                    let bin = binner.call(keys.get(first + offset)).min(bins);
-                    counters[offset] = (bin << shift) + (offset & (copies - 1));
-                    (any, all) = (any | bin, all & bin);
+                    batch[offset] = binner.call(keys.get(first + offset)).min(outside) as u32;
                 }
-                if any == all {
-                    *table.offset(any << shift).as_mut() += len;
-                } else {
-                    for offset in 0..len {
-                        *table.offset(counters[offset]).as_mut() += 1;
-                    }
-                }
+                let bin = |offset: usize| batch[offset % HOST_KEY_BATCH] as usize;
+                Rows { first: table, pitch }.count(len, bin, (&keys, first));
                 first += len;
             }
         });
@@ -110,7 +110,7 @@ impl Tables {
             let mut total = 0;
             for task in 0..tasks {
                 for copy in 0..copies {
-                    total += tables.read_unchecked(task * table_len + bin * copies + copy);
+                    total += tables.read_unchecked(task * table_len + copy * pitch + bin);
                 }
             }
             counts.set(bin, total.cast());
@@ -119,40 +119,55 @@ impl Tables {
     }
 }
 
-/// Asks for a batch of keys, which need not exist, so that memory is busy while others are counted.
-#[inline(always)]
-fn expect<S: Source>(keys: &S, first: usize) {
-    let per_line = (cache::LINE / size_of::<S::Item>().max(1)).max(1);
-    (0..HOST_KEY_BATCH).step_by(per_line).for_each(|at| cache::prefetch_item(keys, first + at));
+/// [`HOST_COPIES`] rows of counters. With no pitch they are all one.
+#[derive(Clone, Copy, DeviceType)]
+struct Rows {
+    first: Pointer<usize>,
+    pitch: usize,
 }
 
-/// # Safety
-///
-/// There are `len` bytes, and the caller has [`HOST_BYTE_COPIES`] rows of counters to itself.
 #[device]
-#[inline]
-unsafe fn count_values(bytes: Pointer<u8>, len: usize, counters: Pointer<usize>) {
-    // SAFETY: the caller vouches for both.
-    let byte = |index: usize| unsafe { *bytes.offset(index).as_ref() };
-    // SAFETY: as above.
-    let count = |value: u8, copy: usize, times: usize| unsafe {
-        *counters.offset(copy * BYTE_VALUES + usize::from(value)).as_mut() += times;
-    };
-    for batch in 0..len / HOST_KEY_BATCH {
-        let (first, end) = (batch * HOST_KEY_BATCH, (batch + 1) * HOST_KEY_BATCH);
-        let value = byte(first);
-        if value == byte(end - 1) && (first..end).fold(0, |any, at| any | (byte(at) ^ value)) == 0 {
-            count(value, 0, HOST_KEY_BATCH);
-            continue;
-        }
-        for group in 0..HOST_KEY_BATCH / HOST_BYTE_COPIES {
-            for copy in 0..HOST_BYTE_COPIES {
-                count(byte(first + group * HOST_BYTE_COPIES + copy), copy, 1);
+impl Rows {
+    #[inline]
+    fn at(self, copy: usize, column: usize) -> Pointer<usize> {
+        self.first.offset(copy * self.pitch).offset(column)
+    }
+
+    /// Counts the column of each of `len` keys, at least one and at most a batch. They begin at `first`
+    /// of `keys`, whose later items it asks for meanwhile, so that memory stays busy.
+    ///
+    /// # Safety
+    ///
+    /// The rows have those columns, and the caller has them to itself.
+    #[inline(always)]
+    unsafe fn count(
+        self,
+        len: usize,
+        column: impl Fn(usize) -> usize,
+        (keys, first): (&impl Source, usize),
+    ) {
+        // SAFETY: the caller's promise.
+        let add = |copy, column, count: usize| unsafe { *self.at(copy, column).as_mut() += count };
+        let own = column(0);
+        let seems_one = (column(len / 2) ^ own) | (column(len - 1) ^ own) == 0;
+        if seems_one && (0..len).fold(0, |any, key| any | (column(key) ^ own)) == 0 {
+            add(0, own, len);
+        } else if len < HOST_KEY_BATCH {
+            for key in 0..len {
+                add(0, column(key), 1);
+            }
+        } else {
+            for group in 0..HOST_KEY_BATCH / HOST_KEY_GROUP {
+                let start = group * HOST_KEY_GROUP;
+                __target!(
+                    cache::prefetch_item(keys, first + start + HOST_KEYS_AHEAD),
+                    _ = (keys, first)
+                );
+                for key in 0..HOST_KEY_GROUP {
+                    add(key % HOST_COPIES, column(start + key), 1);
+                }
             }
         }
-    }
-    for index in len - len % HOST_KEY_BATCH..len {
-        count(byte(index), 0, 1);
     }
 }
 
